@@ -1,6 +1,13 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import type { Socket } from "node:net";
 import { GateError } from "../errors.ts";
 import { LIMITS } from "../limits.ts";
+import { killTree } from "./process-tree.ts";
+
+const OUTPUT_BYTES = 512 * 1024 * 1024;
+const COMPLAINT_CHARACTERS = 16 * 1024;
+
+export type GitProcess = ChildProcessWithoutNullStreams;
 
 export interface GitOptions {
   input?: string | Buffer;
@@ -8,6 +15,9 @@ export interface GitOptions {
   config?: Record<string, string>;
   env?: Record<string, string>;
   timeoutSeconds?: number;
+  /** More output than this ends git with `too_large`. */
+  maxBytes?: number;
+  signal?: AbortSignal;
   /** Return a non-zero exit instead of throwing. */
   mayFail?: boolean;
 }
@@ -26,12 +36,12 @@ export class Git {
     this.dir = dir;
   }
 
-  start(args: string[], { config = {}, env = {} }: GitOptions = {}): ChildProcessWithoutNullStreams {
+  start(args: string[], { config = {}, env = {} }: GitOptions = {}): GitProcess {
     const settings = Object.entries(config).flatMap(([key, value], i) => [
       [`GIT_CONFIG_KEY_${i}`, key],
       [`GIT_CONFIG_VALUE_${i}`, value],
     ]);
-    return spawn("git", args, {
+    const child = spawn("git", args, {
       env: {
         PATH: process.env.PATH,
         LC_ALL: "C",
@@ -47,28 +57,70 @@ export class Git {
         ...env,
       },
     });
+    child.stdin.on("error", () => {}); // The exit code reports an early exit.
+    return child;
   }
 
-  run(args: string[], options: GitOptions = {}): Promise<GitResult> {
+  async run(args: string[], options: GitOptions = {}): Promise<GitResult> {
     const child = this.start(args, options);
-    const timer = setTimeout(() => child.kill("SIGKILL"), (options.timeoutSeconds ?? LIMITS.localGitSeconds) * 1000);
-    const stdout: Buffer[] = [];
-    const stderr: Buffer[] = [];
-    child.stdout.on("data", (chunk: Buffer) => stdout.push(chunk));
-    child.stderr.on("data", (chunk: Buffer) => stderr.push(chunk));
-    child.stdin.on("error", () => {}); // The exit code reports an early exit.
     child.stdin.end(options.input);
-    return new Promise<GitResult>((resolve, reject) => {
-      child.on("error", (cause) =>
-        reject(
-          new GateError("git_failed", `git could not start: ${cause.message}`, "Install git 2.39 or later.", { cause }),
-        ),
-      );
-      child.on("close", (code) => {
-        const result = { code: code ?? -1, stdout: Buffer.concat(stdout), stderr: Buffer.concat(stderr).toString() };
-        if (code === 0 || (options.mayFail && code !== null)) return resolve(result);
-        reject(new GateError("git_failed", `git ${args[0]} failed: ${result.stderr.trim()}`, "Try again."));
-      });
-    }).finally(() => clearTimeout(timer));
+    return resultOf(child, options);
   }
+}
+
+/** Ends git and whatever it started. Closing our ends of the pipes means that no survivor can keep us waiting. */
+export function stop(child: GitProcess): void {
+  if (child.pid !== undefined && child.exitCode === null && child.signalCode === null) killTree(child.pid);
+  for (const pipe of [child.stdin, child.stdout, child.stderr]) pipe.destroy();
+}
+
+/** Lets Node exit while a long-lived git is still there. That git ends when its input closes. */
+export function unref(child: GitProcess): void {
+  child.unref();
+  for (const pipe of [child.stdin, child.stdout, child.stderr]) (pipe as Socket).unref();
+}
+
+/** Collects the end of what git says on stderr, which is where the cause of a failure is. */
+export function complaintsOf(child: GitProcess): () => string {
+  let said = "";
+  child.stderr.setEncoding("utf8").on("data", (text: string) => {
+    said = (said + text).slice(-COMPLAINT_CHARACTERS);
+  });
+  return () => said;
+}
+
+export const cannotStart = (cause: Error): GateError =>
+  new GateError("git_failed", `git could not start: ${cause.message}`, "Install git 2.39 or later.", { cause });
+
+export const gitFailed = (command: string, why: string): GateError =>
+  new GateError("git_failed", `git ${command} failed: ${why.trim()}`, "Try again.");
+
+/** Waits for a started git, within the limits on time and output. */
+export function resultOf(child: GitProcess, options: GitOptions = {}): Promise<GitResult> {
+  const { timeoutSeconds = LIMITS.localGitSeconds, maxBytes = OUTPUT_BYTES, mayFail, signal } = options;
+  const command = child.spawnargs[1] ?? "";
+  const complaints = complaintsOf(child);
+  const stdout: Buffer[] = [];
+  let bytes = 0;
+  let timer: NodeJS.Timeout;
+  return new Promise<GitResult>((resolve, reject) => {
+    const abandon = (error: unknown): void => {
+      stop(child);
+      reject(error);
+    };
+    timer = setTimeout(() => abandon(gitFailed(command, `no answer in ${timeoutSeconds} s`)), timeoutSeconds * 1000);
+    signal?.addEventListener("abort", () => abandon(signal.reason));
+    child.stdout.on("data", (chunk: Buffer) => {
+      stdout.push(chunk);
+      bytes += chunk.length;
+      if (bytes <= maxBytes) return;
+      abandon(new GateError("too_large", `git ${command} gave over ${maxBytes} bytes.`, "Make the change smaller."));
+    });
+    child.on("error", (cause) => reject(cannotStart(cause)));
+    child.on("close", (code, killedBy) => {
+      if (code === 0 || (mayFail && code !== null))
+        resolve({ code, stdout: Buffer.concat(stdout), stderr: complaints() });
+      else reject(gitFailed(command, complaints() || `it ended with ${killedBy ?? code}`));
+    });
+  }).finally(() => clearTimeout(timer));
 }
