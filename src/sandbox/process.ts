@@ -1,0 +1,74 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { constants } from "node:os";
+import { BoundedOutput } from "./output.ts";
+import type { Command, Finished } from "./types.ts";
+
+/**
+ * Descriptor 3 is a pipe from the worker that is never written. It closes when the worker dies, even of SIGKILL,
+ * and the watcher then kills the process group.
+ */
+const WATCHED = '(read -r _ <&3; kill -s KILL 0) </dev/null >/dev/null 2>&1 & exec "$@" 3<&-';
+
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+/** Without a sandbox, a process can leave the group and keep the output open for ever. */
+const DRAIN_MS = 2000;
+
+/** Runs a command as a process group of its own, which ends with the command, its time, its signal or the worker. */
+export async function runGroup(command: Command): Promise<Finished> {
+  const { argv, cwd, env = {}, stdin, mergeOutput, timeoutSeconds, signal } = command;
+  signal?.throwIfAborted();
+  const child = spawn("/bin/sh", ["-c", mergeOutput ? `${WATCHED} 2>&1` : WATCHED, "sh", ...argv], {
+    cwd,
+    env,
+    detached: true,
+    stdio: ["pipe", "pipe", "pipe", "pipe"],
+  });
+  await once(child, "spawn");
+  const exited = once(child, "exit");
+  const closed = once(child, "close");
+
+  const stdout = new BoundedOutput();
+  const stderr = new BoundedOutput();
+  child.stdout.on("data", (chunk: Buffer) => stdout.add(chunk));
+  child.stderr.on("data", (chunk: Buffer) => stderr.add(chunk));
+  child.stdin.on("error", () => {}); // A command need not read its input.
+  child.stdin.end(stdin);
+
+  function killGroup(): void {
+    try {
+      process.kill(-Number(child.pid), "SIGKILL");
+    } catch {
+      // Every member has ended already.
+    }
+  }
+  let timedOut = false;
+  const limit = setTimeout(
+    () => {
+      timedOut = true;
+      killGroup();
+    },
+    Math.min(timeoutSeconds * 1000, LONGEST_TIMER_MS),
+  );
+  signal?.addEventListener("abort", killGroup);
+  if (signal?.aborted) killGroup();
+
+  const [code, killedBy] = (await exited) as [number | null, NodeJS.Signals];
+  clearTimeout(limit);
+  signal?.removeEventListener("abort", killGroup);
+  killGroup();
+  const drain = setTimeout(() => {
+    for (const stream of child.stdio) stream?.destroy();
+  }, DRAIN_MS);
+  await closed;
+  clearTimeout(drain);
+  signal?.throwIfAborted();
+
+  return {
+    exitCode: code ?? 128 + constants.signals[killedBy],
+    timedOut,
+    stdout: stdout.toBuffer(),
+    stderr: stderr.toBuffer(),
+    truncated: stdout.truncated || stderr.truncated,
+  };
+}

@@ -1,0 +1,4 @@
+import { noSandbox } from "../../src/sandbox/open.ts";
+import { behavesAsASandbox } from "./behaviour.ts";
+
+behavesAsASandbox(() => noSandbox);
