@@ -1,0 +1,38 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod";
+import { GateError } from "../errors.ts";
+import { line, name } from "../records/fields.ts";
+import { readText } from "./text-file.ts";
+import { parseYaml, valueOrThrow } from "./yaml.ts";
+
+const FILE = "gate.yaml";
+
+function isAddress(text: string): boolean {
+  const port = /^(?:[\w.-]+|\[[\da-fA-F:.]+\]):(\d{1,5})$/.exec(text)?.[1];
+  return Number(port) <= 65_535;
+}
+
+export const settingsSchema = z.strictObject({
+  id: name.describe("The gate's name. Every record is signed for it, so it never changes."),
+  listen: z
+    .string()
+    .refine(isAddress, "must be a host and a port. Write it as in 127.0.0.1:8470")
+    .default("127.0.0.1:8470")
+    .describe("The host and port of the API."),
+  database: line.default("data/gate.db").describe("A SQLite file, relative to the home, or a PostgreSQL URL."),
+  poll_seconds: z.number().positive().max(86_400).default(10).describe("How often remotes are looked at unprompted."),
+  lease_seconds: z.number().positive().max(86_400).default(300).describe("How long a claimed job stays its worker's."),
+});
+
+export type Settings = z.infer<typeof settingsSchema>;
+
+export function readSettings(dir: string): Settings {
+  const path = join(dir, FILE);
+  if (!existsSync(path)) {
+    const remedy = "Give the right folder with --home, or make a home with: gate init --home DIR --id ID";
+    throw new GateError("config_invalid", `No ${FILE} can be found in ${dir}.`, remedy);
+  }
+  const text = valueOrThrow(readText(path, FILE), "config_invalid");
+  return valueOrThrow(parseYaml(settingsSchema, FILE, text), "config_invalid");
+}
