@@ -1,20 +1,23 @@
 import { cannotStart, complaintsOf, type GitProcess, gitFailed, stop, unref } from "./run.ts";
 
-/** A long-lived git that answers questions in the order asked. It keeps Node alive only while it owes an answer. */
+const IDLE_SECONDS = 15;
+
+/**
+ * A long-lived git that answers questions in the order asked. It keeps Node alive only while it owes an answer, and
+ * ends when left idle.
+ */
 export class Dialogue {
   readonly #child: GitProcess;
   readonly #output: AsyncIterator<Buffer>;
   readonly #ended: Promise<Error>;
-  readonly #limits: { answerSeconds: number; idleSeconds: number };
   #unread: Buffer = Buffer.alloc(0);
   #turn: Promise<unknown> = Promise.resolve();
   #owed = 0;
   #timer: NodeJS.Timeout | undefined;
   #failure: unknown;
 
-  constructor(child: GitProcess, limits: { answerSeconds: number; idleSeconds: number }) {
+  constructor(child: GitProcess) {
     this.#child = child;
-    this.#limits = limits;
     this.#output = child.stdout[Symbol.asyncIterator]();
     const complaints = complaintsOf(child);
     this.#ended = new Promise((resolve) => {
@@ -25,28 +28,29 @@ export class Dialogue {
   }
 
   get open(): boolean {
-    return !this.#failure && this.#child.exitCode === null && this.#child.signalCode === null;
+    return !this.#failure && this.#child.stdin.writable;
   }
 
   /** `hear` must take the whole answer. If it throws, our place in the output is lost, so the dialogue ends. */
-  ask<Answer>(question: string, hear: () => Promise<Answer>): Promise<Answer> {
+  ask<Answer>(question: string, seconds: number, hear: () => Promise<Answer>): Promise<Answer> {
     const { stdin } = this.#child;
     if (!stdin.writableCorked) {
       stdin.cork(); // Questions asked in one turn of the event loop share one write.
       process.nextTick(() => stdin.uncork());
     }
     stdin.write(question);
-    if (this.#owed++ === 0) this.#restartClock();
+    if (this.#owed++ === 0) clearTimeout(this.#timer);
     const answer = this.#turn.then(async () => {
       try {
         if (this.#failure) throw this.#failure;
+        clearTimeout(this.#timer);
+        this.#timer = setTimeout(() => this.close(this.#error(`no answer in ${seconds} s`)), seconds * 1000);
         return await hear();
       } catch (error) {
         this.close(error);
         throw this.#failure;
       } finally {
-        if (--this.#owed === 0) this.#restartClock();
-        else this.#timer?.refresh();
+        if (--this.#owed === 0) this.#idle();
       }
     });
     this.#turn = answer.catch(() => {});
@@ -70,6 +74,12 @@ export class Dialogue {
     return whole;
   }
 
+  /** For an answer that makes no sense: lets git end, and rejects with the cause that it gives. */
+  async hangUp(): Promise<never> {
+    this.#child.stdin.end();
+    for (;;) await this.#more();
+  }
+
   close(reason: unknown = this.#error("it was closed")): void {
     this.#failure ??= reason;
     clearTimeout(this.#timer);
@@ -88,13 +98,9 @@ export class Dialogue {
     return value;
   }
 
-  #restartClock(): void {
+  #idle(): void {
     clearTimeout(this.#timer);
-    if (this.#failure) return;
-    const { answerSeconds, idleSeconds } = this.#limits;
-    this.#timer = this.#owed
-      ? setTimeout(() => this.close(this.#error(`no answer in ${answerSeconds} s`)), answerSeconds * 1000)
-      : setTimeout(() => this.close(), idleSeconds * 1000).unref();
+    this.#timer = setTimeout(() => this.close(), IDLE_SECONDS * 1000).unref();
   }
 
   #error(why: string): Error {

@@ -13,6 +13,7 @@ import { Git } from "./run.ts";
 export interface Mirror {
   git: Git;
   objects: Objects;
+  /** Ends every git that is running on it. */
   close(): void;
 }
 
@@ -31,6 +32,8 @@ const CONFIG = `[core]
   fsync = objects,pack-metadata
 [attr]
   tree = 4b825dc642cb6eb9a060e54bf8d69288fbee4904
+[advice]
+  graftFileDeprecated = false
 [gc]
   auto = 0
 [maintenance]
@@ -38,10 +41,10 @@ const CONFIG = `[core]
 `;
 
 /** What a killed git leaves in the way, and what would make git see other objects, history or attributes. */
-const LEFTOVERS = [STAGING, "info", "shallow", "objects/info/alternates"];
+const LEFTOVERS = [STAGING, "packed-refs", "info", "shallow", "objects/info/alternates"];
 const LOCKED_FOLDERS = [".", "refs/heads", "objects/info", "objects/info/commit-graphs", "objects/pack"];
 
-async function replaceFile(dir: string, name: string, content: string): Promise<void> {
+export async function replaceFile(dir: string, name: string, content: string): Promise<void> {
   const draft = join(dir, STAGING, randomUUID());
   await writeFile(draft, content);
   await rename(draft, join(dir, name));
@@ -67,7 +70,7 @@ export async function openMirror(dir: string): Promise<Mirror> {
     throw new GateError("storage_unavailable", `Cannot set up ${dir}: ${messageOf(cause)}`, remedy, { cause });
   });
   const objects = new Objects(git);
-  const mirror = { git, objects, close: () => objects.close() };
+  const mirror = { git, objects, close: () => git.stopAll() };
   // A power cut can leave the ref empty or dangling, and most git commands then refuse to run.
   const tip = await lastTip(mirror);
   if (!tip || !(await objects.info(tip))) await rm(join(git.dir, TIP_REF), { force: true });

@@ -4,8 +4,6 @@ import { LIMITS } from "../limits.ts";
 import { Dialogue } from "./dialogue.ts";
 import { type Git, gitFailed } from "./run.ts";
 
-const IDLE_SECONDS = 10;
-
 export interface ObjectInfo {
   type: GitObject["type"];
   size: number;
@@ -35,6 +33,11 @@ export class Objects implements ObjectSource {
     return this.#ask("info", oid, async (info) => info);
   }
 
+  /** A running git still sees packs that were deleted. Reads in flight finish there, and later ones start afresh. */
+  forgetPacks(): void {
+    this.#reader = undefined;
+  }
+
   close(): void {
     this.#reader?.close();
   }
@@ -46,12 +49,9 @@ export class Objects implements ObjectSource {
   ): Promise<Answer | undefined> {
     // Git would resolve any other name, and take a line break as the start of another command.
     if (!isOid(oid)) throw gitFailed("cat-file", `${JSON.stringify(oid)} is not an object id`);
-    if (!this.#reader?.open) {
-      const child = this.#git.start(["cat-file", "--batch-command"]);
-      this.#reader = new Dialogue(child, { answerSeconds: LIMITS.localGitSeconds, idleSeconds: IDLE_SECONDS });
-    }
+    if (!this.#reader?.open) this.#reader = new Dialogue(this.#git.start(["cat-file", "--batch-command"]));
     const reader = this.#reader;
-    return reader.ask(`${command} ${oid}\n`, async () => {
+    return reader.ask(`${command} ${oid}\n`, LIMITS.localGitSeconds, async () => {
       const header = await reader.line();
       if (header === `${oid} missing`) return undefined;
       const [answered, type, size] = header.split(" ");

@@ -31,6 +31,7 @@ export interface GitResult {
 /** Git on one bare repository of our own, cut off from the user's and the system's settings. */
 export class Git {
   readonly dir: string;
+  readonly #running = new Set<GitProcess>();
 
   constructor(dir: string) {
     this.dir = dir;
@@ -58,7 +59,12 @@ export class Git {
       },
     });
     child.stdin.on("error", () => {}); // The exit code reports an early exit.
-    return child;
+    this.#running.add(child);
+    return child.on("close", () => this.#running.delete(child));
+  }
+
+  stopAll(): void {
+    this.#running.forEach(stop);
   }
 
   async run(args: string[], options: GitOptions = {}): Promise<GitResult> {
