@@ -9,12 +9,18 @@ import { Git } from "./run.ts";
 /** This file outranks the candidate's own attributes, so a checkout holds exactly the bytes that were reviewed. */
 const EXACT_BYTES = "* -text -eol -ident -filter -working-tree-encoding\n";
 
+const UNWRITABLE_TREE = /invalid path|File name too long/;
+
 const FETCH = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
 
 export interface GateSource {
-  /** The gate's address. */
-  url: string;
+  url: URL;
   token(): Promise<string>;
+}
+
+interface Wanted {
+  repository: string;
+  commit: string;
 }
 
 /** A worker's bare clones, one for each repository, fed from the gate. Untrusted code must never see `dir`. */
@@ -30,8 +36,9 @@ export class KeptClones {
   }
 
   /** The repository's clone, once it holds `commit` and all that it reaches. */
-  holding(repository: string, commit: string): Promise<Git> {
-    const fetch = () => this.#fetch(repository, commit);
+  holding(wanted: Wanted, signal?: AbortSignal): Promise<Git> {
+    const { repository } = wanted;
+    const fetch = () => this.#fetch(wanted, signal);
     const turn = (this.#turns.get(repository) ?? Promise.resolve()).then(fetch, fetch);
     this.#turns.set(repository, turn);
     return turn;
@@ -41,8 +48,9 @@ export class KeptClones {
    * Makes `dir` a shallow clone at `commit`. It shares no file with the kept clone, so what runs there can harm only
    * `dir`. Never run git in it after that: its hooks and settings are then the candidate's.
    */
-  async checkout(repository: string, commit: string, dir: string): Promise<void> {
-    const kept = await this.holding(repository, commit);
+  async checkout(wanted: Wanted, dir: string, signal?: AbortSignal): Promise<void> {
+    const { commit } = wanted;
+    const kept = await this.holding(wanted, signal);
     const git = new Git(join(dir, ".git"));
     await mkdir(join(git.dir, "info"), { recursive: true });
     await writeFile(join(git.dir, "info", "attributes"), EXACT_BYTES);
@@ -51,14 +59,18 @@ export class KeptClones {
       env: { GIT_WORK_TREE: dir },
       config: { "core.fsync": "none", "maintenance.auto": "false", "core.protectHFS": "true" },
       timeoutSeconds: LIMITS.remoteGitSeconds,
+      signal,
     };
     await git.run([...FETCH, "--depth=1", "--keep", pathToFileURL(kept.dir).href, commit], disposable);
     // Unlike `checkout`, this fails when a file cannot be written.
-    await git.run(["read-tree", "--reset", "-u", commit], disposable);
+    await git.run(["read-tree", "--reset", "-u", commit], disposable).catch((cause: Error) => {
+      if (!UNWRITABLE_TREE.test(cause.message)) throw cause;
+      throw new GateError("object_invalid", `The commit cannot be checked out: ${cause.message}`, "Rename that path.");
+    });
     await writeFile(join(git.dir, "HEAD"), `${commit}\n`);
   }
 
-  async #fetch(repository: string, commit: string): Promise<Git> {
+  async #fetch({ repository, commit }: Wanted, signal?: AbortSignal): Promise<Git> {
     const git = new Git(join(this.#dir, `${repository}.git`));
     // An interrupted fetch can leave a commit without its files, so that the commit exists is not enough.
     const whole = await git.run(["rev-list", "--quiet", "--objects", commit, "--not", "--all"], { mayFail: true });
@@ -66,7 +78,7 @@ export class KeptClones {
 
     await mkdir(git.dir, { recursive: true, mode: 0o700 });
     await git.run(["init", "--quiet", "--bare", "--template="]);
-    const remote = `${this.#source.url.replace(/\/+$/, "")}/git/${repository}.git`;
+    const remote = `${this.#source.url.href.replace(/\/+$/, "")}/git/${repository}.git`;
     // Refs tell the gate what need not be sent again. Naming them by two digits keeps at most 256.
     const { code, stderr } = await git.run([...FETCH, "--", remote, `+${commit}:refs/kept/${commit.slice(0, 2)}`], {
       config: {
@@ -76,6 +88,7 @@ export class KeptClones {
       env: process.env.GIT_SSL_CAINFO ? { GIT_SSL_CAINFO: process.env.GIT_SSL_CAINFO } : {},
       timeoutSeconds: LIMITS.remoteGitSeconds,
       mayFail: true,
+      signal,
     });
     if (code === 0) return git;
     throw new GateError(

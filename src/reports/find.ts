@@ -5,7 +5,7 @@ import { glob } from "tinyglobby";
 import { LIMITS } from "../limits.ts";
 
 export interface Search {
-  /** Whoever wrote the folder is not trusted: nothing outside it is read. Its writers must have ended. */
+  /** Whoever wrote the folder is not trusted: nothing outside it is read. Give its real path, once its writers have ended. */
   confined?: boolean;
   /** From `existingReports`, before the command ran. A file that it did not write does not count. */
   before?: Versions;

@@ -79,7 +79,8 @@ function problemsThatFit(problems: string[]): string[] {
 
 /** Reads the JUnit and SARIF reports that `patterns` match under `folder`. A bad report is a problem, never an error. */
 export async function readReports(patterns: string[], folder: string, search: Search = {}): Promise<Reports> {
-  const root = await realpath(folder);
+  // Untrusted code may have put a symlink in the folder's own place, so a confined one is taken as it is given.
+  const root = search.confined ? folder : await realpath(folder);
   const found = await findReports(patterns, root, search);
   const names = new TestNames(root);
   const read = [];

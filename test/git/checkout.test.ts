@@ -25,10 +25,13 @@ async function served(token = "good") {
   onTestFinished(() => server.close());
   await once(server, "listening");
   const kept = scratch();
-  const clones = new KeptClones(kept, { url: `http://127.0.0.1:${server.address().port}`, token: async () => token });
+  const clones = new KeptClones(kept, {
+    url: new URL(`http://127.0.0.1:${server.address().port}`),
+    token: async () => token,
+  });
   const checkout = async (commit) => {
     const dir = join(scratch(), "checkout");
-    await clones.checkout("shop", commit, dir);
+    await clones.checkout({ repository: "shop", commit }, dir);
     return dir;
   };
   return { repo, calls, kept, checkout };
@@ -84,7 +87,7 @@ test("a tree that would write into .git is refused", async () => {
   const blob = repo.git(["hash-object", "-w", "--stdin"], "x");
   const inner = repo.git(["mktree"], `100644 blob ${blob}\tconfig\n`);
   const commit = repo.git(["commit-tree", "-m", "x", repo.git(["mktree"], `040000 tree ${inner}\t.git\n`)]);
-  await expect(checkout(commit)).rejects.toThrow("invalid path");
+  await expect(checkout(commit)).rejects.toMatchObject({ code: "object_invalid" });
 });
 
 test("a refused fetch says so, without the token", async () => {

@@ -1,0 +1,85 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { InvalidArgumentError } from "commander";
+import { sha256 } from "../../digest.ts";
+import { GateError, messageOf } from "../../errors.ts";
+import { plural, short } from "../../text.ts";
+import { summaryOf } from "../../workers/evidence.ts";
+import type { RunnerEvent } from "../../workers/runner.ts";
+import { command } from "../command.ts";
+import { type Connection, connect } from "../connect.ts";
+import { indented } from "../lines.ts";
+import { note, warn } from "../output.ts";
+import { integerFrom, repeated } from "../values.ts";
+
+interface Options extends Connection {
+  parallel: number;
+  sandbox: boolean;
+  dir?: string;
+  read?: string[];
+  env?: Record<string, string>;
+}
+
+function existingPaths(path: string, earlier?: string[]): string[] {
+  if (!existsSync(path)) throw new InvalidArgumentError("There is no such file or folder.");
+  return repeated(resolve(path), earlier);
+}
+
+function variables(name: string, earlier?: Record<string, string>): Record<string, string> {
+  const value = process.env[name];
+  if (value === undefined) throw new InvalidArgumentError("It must name a variable that is set.");
+  return { ...earlier, [name]: value };
+}
+
+function show(event: RunnerEvent): void {
+  const { job } = event;
+  const about = job ? `${job.repository} ${short(job.commit)} ${job.requirement}: ` : "";
+  if (event.type === "fault") {
+    const remedy = event.error instanceof GateError ? `\n${event.error.remedy}` : "";
+    warn(`${about}${messageOf(event.error)}${remedy}`);
+  } else if (event.type === "attested")
+    note([about + summaryOf(event.evidence), ...indented(event.evidence.problems ?? [])]);
+  else note([about + event.type]);
+}
+
+export default command("runner", "runner")
+  .summary("Run checks as the gate asks for them")
+  .description(
+    "Claim check jobs, run each one's command in a sandbox on a fresh checkout, and sign the evidence. " +
+      "On SIGINT or SIGTERM it finishes the jobs in hand; on a second, it hands them back.",
+  )
+  .option("--parallel <count>", "jobs to run at once", integerFrom(1), 1)
+  .option("--no-sandbox", "let candidate code reach all that this account can, the key included")
+  .option("--read <path>", "let checks read a folder, such as a toolchain's; may be repeated", existingPaths)
+  .option("--env <name>", "pass a variable to checks, and so to candidate code; may be repeated", variables)
+  .option("--dir <folder>", "where to keep clones: under ~/.cache/promotion-gate by default")
+  .connected()
+  .example("gate runner --parallel 4")
+  .action(async (options: Options) => {
+    const { parallel, read, env } = options;
+    const client = await connect(options);
+    const { name, roles } = await client.me();
+    if (!roles.includes("runner")) {
+      throw new GateError("not_permitted", `${name} is not a runner.`, "Set GATE_KEY to a runner's key.");
+    }
+    const { noSandbox, openSandbox } = await import("../../sandbox/open.ts");
+    const { startRunner } = await import("../../workers/runner.ts");
+    const sandbox = options.sandbox ? await openSandbox() : noSandbox;
+    if (!sandbox.isolated) warn("There is no sandbox: candidate code can read this key and sign its own evidence.");
+
+    const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "promotion-gate");
+    const dir = resolve(options.dir ?? join(cache, "clones", short(sha256(`${client.url.href} ${name}`))));
+    const hide = [options.key, options.passphraseFile, cache].flatMap((path) => (path ? resolve(path) : []));
+    const runner = startRunner({ client, sandbox, dir, hide, parallel, read, env, onEvent: show });
+
+    let signals = 0;
+    const onSignal = (): Promise<void> => {
+      if (++signals > 1) return runner.stop();
+      note(["Finishing the jobs in hand. Signal again to hand them back."]);
+      return runner.drain();
+    };
+    process.on("SIGINT", onSignal).on("SIGTERM", onSignal);
+    note([`${name} is taking ${plural(parallel, "job")} at a time from ${client.url.origin}`]);
+    await runner.done;
+  });
