@@ -1,6 +1,7 @@
 import { LIMITS } from "../limits.ts";
 import { Dialogue } from "./dialogue.ts";
-import { type Line, type ListedRef, listingSeconds, type Order } from "./line.ts";
+import { commandLine, type Line, type ListedRef, listingSeconds, type Order } from "./line.ts";
+import type { Mirror } from "./mirror.ts";
 import { DELIMITER, FLUSH, packet, packetLength } from "./packets.ts";
 import { assertComplete } from "./quarantine.ts";
 import type { Access } from "./remote.ts";
@@ -9,6 +10,8 @@ import { type Git, type GitOptions, resultOf, stop } from "./run.ts";
 const END_OF_ADVERTISEMENT = 0;
 const END_OF_RESPONSE = 2;
 const BAND = { pack: 1, error: 3 };
+/** Git's helper was written for short lives, so one that is never left idle is replaced. */
+const HELPER_LIFE_MS = 5 * 60_000;
 const MOST_PREFIXES = 64;
 const LISTING_BYTES = 256 * 1024 * 1024;
 
@@ -21,7 +24,7 @@ function prefixesOf(refs: string[]): string[] {
 
 /**
  * Protocol version 2 through git's own HTTP helper, which stays running and keeps its connection. A listing is then
- * one request and no process, and a download one request and one process, where `git fetch` takes three and six.
+ * one request and no process, and a download one request and one process, where `git fetch` takes three requests.
  */
 class HttpLine implements Line {
   readonly #git: Git;
@@ -110,16 +113,17 @@ class HttpLine implements Line {
   }
 }
 
-const latest = new WeakMap<Git, { key: string; line: HttpLine; usable: boolean }>();
+const latest = new WeakMap<Git, { key: string; line: HttpLine; usable: boolean; since: number }>();
 
-/** The running helper, if it has this very address and credential, or a new one. Undefined for an older remote. */
-export async function httpLine(git: Git, access: Access): Promise<Line | undefined> {
+/** The cheapest line that the remote allows. A helper serves only the address and credential that it began with. */
+export async function lineTo({ git }: Mirror, access: Access): Promise<Line> {
+  if (!access.protocol.startsWith("http")) return commandLine(git, access);
   const key = JSON.stringify(access);
   let kept = latest.get(git);
-  if (kept?.key !== key || !kept.line.open) {
+  if (kept?.key !== key || !kept.line.open || Date.now() - kept.since > HELPER_LIFE_MS) {
     const line = new HttpLine(git, access);
-    kept = { key, line, usable: await line.connect() };
+    kept = { key, line, usable: await line.connect(), since: Date.now() };
     latest.set(git, kept);
   }
-  return kept.usable ? kept.line : undefined;
+  return kept.usable ? kept.line : commandLine(git, access);
 }

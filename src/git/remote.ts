@@ -59,6 +59,7 @@ function overHttp(url: string, credential: Credential): Partial<Access> {
   const { SSL_CERT_FILE, SSL_CERT_DIR } = process.env;
   if (SSL_CERT_FILE) env.GIT_SSL_CAINFO ??= SSL_CERT_FILE;
   if (SSL_CERT_DIR) env.GIT_SSL_CAPATH ??= SSL_CERT_DIR;
+  env.HOME = "/nonexistent"; // Or curl would find credentials in the account's .netrc.
   const local = LOOPBACK.test(hostname) && !url.includes("\\"); // Node and curl find different hosts around a backslash.
   const config: Access["config"] = local ? { "http.proxy": "" } : {};
   if (credential.kind !== "token") return { env, config };

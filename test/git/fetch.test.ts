@@ -57,6 +57,30 @@ describe.each(["path", "http", "old http"])("over %s", (over) => {
     expect(readdirSync(join(world.mirror.git.dir, "staging"))).toEqual([]);
   });
 
+  test("sources that git cannot even parse spoil no other", async () => {
+    const { repo, base, fetch, branch } = await mirrored(over);
+    const people = "author A <a@b> 1 +0000\ncommitter A <a@b> 1 +0000\n\n";
+    const [tree, blob] = [repo.tip("main^{tree}"), repo.tip("main:a.txt")];
+    const good = branch("good");
+    const commits = [
+      "garbage",
+      `tree ${tree}\nparent ${base}\n\nno author\n`,
+      `tree ${blob}\nparent ${base}\n${people}`,
+      `tree ${tree}\nparent ${"1".repeat(40)}\n${people}`,
+      `tree ${tree}\nparent ${blob}\n${people}`,
+      `tree ${store(repo, "tree", "garbage")}\nparent ${base}\n${people}`,
+      `tree ${store(repo, "tree", `100644 \0${"x".repeat(20)}`)}\nparent ${base}\n${people}`,
+    ];
+
+    for (const text of commits) {
+      const bad = { ref: "refs/heads/bad", expected: store(repo, "commit", text) };
+      writeFileSync(join(repo.dir, bad.ref), `${bad.expected}\n`);
+      const { sources, invalid } = await fetch(bad, good);
+      expect(invalid.has(bad.ref) || sources.get(bad.ref) === null, text).toBe(true);
+      expect([sources.get(good.ref), invalid.has(good.ref)]).toEqual([good.expected, false]);
+    }
+  });
+
   test("a source that is too large, or that the remote holds only in part, is refused alone", async () => {
     const { repo, base, fetch, branch } = await mirrored(over);
     lowerLimits({ fetchBytes: 20_000 });
@@ -110,6 +134,18 @@ test.each(["http", "old http"])("over %s, a target replaced just after the listi
     repo.git(["prune", "--expire=now"]);
   };
   expect((await fetch()).tip).toBe(repo.tip());
+});
+
+test("a source replaced just after the listing has moved, and is not called invalid", async () => {
+  const { repo, server, fetch, branch } = await mirrored("old http");
+  await fetch();
+  const source = branch("change");
+  server.beforeReply = () => {
+    server.beforeReply = undefined;
+    branch("change", repo.tip(), { other: "content" });
+  };
+  const { sources, invalid } = await fetch(source);
+  expect([sources.get(source.ref), invalid.size]).toEqual([repo.tip(source.ref), 0]);
 });
 
 test("calls that arrive during a fetch share the next one, and see what changed meanwhile", async () => {

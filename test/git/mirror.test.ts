@@ -1,5 +1,8 @@
+import { once } from "node:events";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { lastTip, openMirror } from "../../src/git/mirror.ts";
 import { MAIN, Repo } from "../support/repo.ts";
@@ -68,12 +71,22 @@ test("attributes and replace refs do not change what git sees", async () => {
 
 test("a time limit ends git and all that it started", async () => {
   const { git } = await opened();
-  const start = vi.spyOn(git, "start");
+  const grandchild = "net.connect(process.env.SOCKET)";
+  const config = { "alias.linger": `!'${process.execPath}' -e '${grandchild}' & wait` };
+  const env = { SOCKET: join(scratch(), "socket") };
+  const server = createServer().listen(env.SOCKET);
+  onTestFinished(() => {
+    server.close();
+    vi.useRealTimers();
+  });
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  const run = git.run(["linger"], { config, env, timeoutSeconds: 5 });
+  const [lifeline] = await once(server, "connection");
 
-  const run = git.run(["nap"], { config: { "alias.nap": "!sleep 60 & sleep 60" }, timeoutSeconds: 0.2 });
+  vi.advanceTimersByTime(5000);
 
-  await expect(run).rejects.toThrow("no answer in 0.2 s");
-  await expect.poll(() => start.mock.results[0].value.signalCode).toBe("SIGKILL");
+  await expect(run).rejects.toThrow("no answer in 5 s");
+  await expect(text(lifeline)).resolves.toBe("");
 });
 
 test("output past its limit is refused", async () => {
