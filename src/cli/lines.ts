@@ -1,33 +1,25 @@
 import { styleText } from "node:util";
+import { spelledOut } from "../change/visible.ts";
 
 /** Output is built as lines of plain text. Only `render` makes terminal text of them, so nothing goes unescaped. */
 
-export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan" | "inverse";
+export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
 export type Span = string | { style: Style; text: string };
 export type Line = Span | Span[];
 
 export const styled = (style: Style, text: string): Span => ({ style, text });
 
-/** What would move the cursor, reorder the line or show as nothing: all but the tab and the plain space. */
-const HIDDEN = /(?![\t ])[\p{Cc}\p{Cf}\p{Cs}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu;
-const PLAIN = /^[ -~]*$/;
+const asEscapes = (char: string): string =>
+  char.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
-const hex = (code: number): string => code.toString(16).toUpperCase().padStart(4, "0");
-
-/** One line of text that shows every character it holds. */
-export const visible = (text: string): string =>
-  PLAIN.test(text) ? text : text.replace(HIDDEN, (char) => `<U+${hex(char.codePointAt(0) ?? 0)}>`);
-
-/** JSON with the same value, and with those characters as escapes. */
+/** JSON of the same value, with an escape for each character that a line would have spelt out. */
 export const visibleJson = (value: unknown): string =>
-  JSON.stringify(value, null, 2).replace(/[^\n -~]+/g, (run) =>
-    run.replace(HIDDEN, (char) => char.replace(/./gs, (unit) => `\\u${hex(unit.charCodeAt(0))}`)),
-  );
+  JSON.stringify(value, null, 2).replace(/[^\n -~]/gu, (char) => (spelledOut(char) === char ? char : asEscapes(char)));
 
 export function render(lines: Line[], colour = false): string {
   const renderSpan = (span: Span): string => {
-    if (typeof span === "string") return visible(span);
-    return colour ? styleText(span.style, visible(span.text), { validateStream: false }) : visible(span.text);
+    if (typeof span === "string") return spelledOut(span);
+    return colour ? styleText(span.style, spelledOut(span.text), { validateStream: false }) : spelledOut(span.text);
   };
   return lines.map((line) => `${[line].flat().map(renderSpan).join("")}\n`).join("");
 }
@@ -45,7 +37,7 @@ export const quoted = (text: string): Line[] =>
 export const section = (heading: string, lines: Line[]): Line[] =>
   lines.length > 0 ? ["", styled("bold", heading), ...indented(lines)] : [];
 
-const widthOf = (cell: Span): number => visible(typeof cell === "string" ? cell : cell.text).length;
+const widthOf = (cell: Span): number => spelledOut(typeof cell === "string" ? cell : cell.text).length;
 
 /** Rows in aligned columns. */
 export function table(rows: Span[][]): Line[] {

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { createInterface } from "node:readline";
+import { spelledOut } from "../change/visible.ts";
 import { GateError } from "../errors.ts";
-import { visible } from "./lines.ts";
 
 /** Whether a person is there to read and to answer. */
 export const hasTerminal = (): boolean => process.stdin.isTTY === true && process.stderr.isTTY === true;
@@ -10,8 +10,8 @@ export const hasTerminal = (): boolean => process.stdin.isTTY === true && proces
 export function ask(question: string, { secret = false } = {}): Promise<string> {
   // With no output, readline still turns the terminal's own echo off, and has nowhere to echo to.
   const output = secret ? undefined : process.stderr;
-  const terminal = createInterface({ input: process.stdin, output, terminal: true, prompt: visible(question) });
-  if (secret) process.stderr.write(visible(question));
+  const terminal = createInterface({ input: process.stdin, output, terminal: true, prompt: spelledOut(question) });
+  if (secret) process.stderr.write(spelledOut(question));
   else terminal.prompt();
   return new Promise((resolve) => {
     let answer: string | undefined;

@@ -1,0 +1,4 @@
+const quote = (word: string): string => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+
+/** A command for someone to paste. A branch name or a path may hold anything, and stays one word. */
+export const shellWords = (...words: string[]): string => words.map(quote).join(" ");
