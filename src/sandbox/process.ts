@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { constants } from "node:os";
 import { BoundedOutput } from "./output.ts";
@@ -13,6 +13,10 @@ const WATCHED = '(read -r _ <&3; kill -s KILL 0) </dev/null >/dev/null 2>&1 & ex
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 /** Without a sandbox, a process can leave the group and keep the output open for ever. */
 const DRAIN_MS = 2000;
+
+/** How an ended process ended, as a shell would say it. */
+export const exitCodeOf = ({ exitCode, signalCode }: ChildProcess): number =>
+  exitCode ?? 128 + constants.signals[signalCode ?? "SIGKILL"];
 
 /** Runs a command as a process group of its own, which ends with the command, its time, its signal or the worker. */
 export async function runGroup(command: Command): Promise<Finished> {
@@ -53,7 +57,7 @@ export async function runGroup(command: Command): Promise<Finished> {
   signal?.addEventListener("abort", killGroup);
   if (signal?.aborted) killGroup();
 
-  const [code, killedBy] = (await exited) as [number | null, NodeJS.Signals];
+  await exited;
   clearTimeout(limit);
   signal?.removeEventListener("abort", killGroup);
   killGroup();
@@ -65,7 +69,7 @@ export async function runGroup(command: Command): Promise<Finished> {
   signal?.throwIfAborted();
 
   return {
-    exitCode: code ?? 128 + constants.signals[killedBy],
+    exitCode: exitCodeOf(child),
     timedOut,
     stdout: stdout.toBuffer(),
     stderr: stderr.toBuffer(),
