@@ -1,0 +1,81 @@
+import type { Run } from "./line.ts";
+import type { Risks } from "./risk.ts";
+import { type Change, isCleared, type Survey, type Trial } from "./survey.ts";
+
+/** How much likelier than a flake it must be that a change is at fault, before it is put out. */
+const ODDS_TO_PUT_OUT = 20;
+/** Further attempts at one commit could not pass, so this many failures alone are enough at any odds. */
+const MOST_FAILURES_ALONE = 3;
+
+export type Blame =
+  /** These failed runs justify putting it out. */
+  | { status: "proven"; runs: Run[] }
+  /** They will, once a pass shows that the fault is not the target's. */
+  | { status: "unwitnessed" }
+  | { status: "open" };
+
+export function blame(change: Change, survey: Survey, risks: Risks): Blame {
+  const lastPass = change.passes.at(-1)?.at ?? -1;
+  const failures = change.failures.filter((failure) => failure.at > lastPass);
+  const alone = failures.filter((failure) => isOnlyAddition(change, failure.run, survey));
+  if (alone.length === 0) return { status: "open" };
+
+  const witnessed = alone.filter((failure) => isWitnessed(change, failure, survey));
+  const runs = proof(change, witnessed, failures, risks);
+  if (runs) return { status: "proven", runs };
+
+  // Only the tip can be tested, so it is too late for an earlier base that never passed.
+  const hopeful = alone.filter(
+    (failure) => baseOf(failure.run) === survey.line.tip || basePass(change, failure, survey),
+  );
+  return { status: proof(change, hopeful, failures, risks) ? "unwitnessed" : "open" };
+}
+
+/** The latest pass of the commit under a change's lone run, on a check in question, since the change first failed. */
+export function basePass(change: Change, { run }: Trial, survey: Survey): Trial | undefined {
+  const since = change.failures[0]?.at ?? -1;
+  return survey.resultsOf(baseOf(run)).findLast((result) => result.at > since && vouchesFor(result.run, run));
+}
+
+function baseOf(run: Run): string {
+  return run.steps.at(-2)?.commit ?? run.onto;
+}
+
+/** The base must have landed: of two changes that fail only together, one stays until the other is in. */
+function isOnlyAddition(change: Change, run: Run, { tips }: Survey): boolean {
+  return run.steps.at(-1)?.id === change.id && tips.has(baseOf(run));
+}
+
+/** A target can turn red with no new commit, so besides its own pass, something must pass after the failure. */
+function isWitnessed(change: Change, failure: Trial, survey: Survey): boolean {
+  return (
+    basePass(change, failure, survey) !== undefined &&
+    survey.trials.some(({ at, run }) => at > failure.at && vouchesFor(run, failure.run))
+  );
+}
+
+function vouchesFor(witness: Run, run: Run): boolean {
+  const inQuestion = run.failed.length > 0 ? run.failed : run.checks;
+  return witness.outcome === "passed" && inQuestion.every((check) => witness.checks.includes(check));
+}
+
+/** The failures alone, with the most telling of the others, if together they are hard to put down to chance. */
+function proof(change: Change, alone: Trial[], failures: Trial[], risks: Risks): Run[] | undefined {
+  if (alone.length === 0) return undefined;
+  const [other] = failures
+    .filter((failure) => !alone.includes(failure))
+    .map((failure) => ({ failure, chance: chanceWithout(change, failure, risks) }))
+    .sort((a, b) => a.chance - b.chance);
+  const held = other ? [...alone, other.failure] : alone;
+  const byChance = risks.flake ** alone.length * (other?.chance ?? 1);
+  const odds = risks.rate / (1 - risks.rate) / byChance;
+  if (held.length < 2 || (odds < ODDS_TO_PUT_OUT && alone.length < MOST_FAILURES_ALONE)) return undefined;
+  return held.sort((a, b) => a.at - b.at).map(({ run }) => run);
+}
+
+/** The chance that a run would have failed even if this change is good. */
+function chanceWithout(change: Change, { members, orphaned }: Trial, risks: Risks): number {
+  if (orphaned) return 1;
+  const others = members.filter((member) => member !== change && !isCleared(member));
+  return 1 - others.reduce((passes, other) => passes * (1 - risks.of(other)), 1 - risks.flake);
+}
