@@ -1,3 +1,6 @@
+import { once } from "node:events";
+import type { Readable } from "node:stream";
+
 const HEAD_BYTES = 1024 * 1024;
 const TAIL_BYTES = 15 * 1024 * 1024;
 
@@ -12,7 +15,13 @@ export class BoundedOutput {
     return this.#length > this.#bytes.length;
   }
 
-  add(chunk: Buffer): void {
+  /** Resolves when the stream closes. */
+  readAll(stream: Readable): Promise<unknown> {
+    stream.on("data", (chunk: Buffer) => this.#add(chunk)).resume();
+    return once(stream, "close");
+  }
+
+  #add(chunk: Buffer): void {
     this.#length += chunk.length;
     for (let copied = 0; copied < chunk.length; ) {
       if (this.#next === this.#bytes.length) this.#next = HEAD_BYTES;

@@ -1,7 +1,9 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
+import { closeSync } from "node:fs";
 import { constants } from "node:os";
 import { BoundedOutput } from "./output.ts";
+import { openPipes } from "./pipes.ts";
 import type { Command, Finished } from "./types.ts";
 
 /**
@@ -20,24 +22,19 @@ export const exitCodeOf = ({ exitCode, signalCode }: ChildProcess): number =>
 
 /** Runs a command as a process group of its own, which ends with the command, its time, its signal or the worker. */
 export async function runGroup(command: Command): Promise<Finished> {
-  const { argv, cwd, env = {}, stdin, mergeOutput, timeoutSeconds, signal } = command;
+  const { argv, cwd, env = {}, stdin = "", mergeOutput, timeoutSeconds, signal } = command;
   signal?.throwIfAborted();
-  const child = spawn("/bin/sh", ["-c", mergeOutput ? `${WATCHED} 2>&1` : WATCHED, "sh", ...argv], {
-    cwd,
-    env,
-    detached: true,
-    stdio: ["pipe", "pipe", "pipe", "pipe"],
-  });
+  const pipes = await openPipes(stdin);
+  const [stdout, stderr] = [new BoundedOutput(), new BoundedOutput()];
+  const drained = Promise.all([stdout.readAll(pipes.stdout), stderr.readAll(pipes.stderr)]);
+  const args = ["-c", mergeOutput ? `${WATCHED} 2>&1` : WATCHED, "sh", ...argv];
+  let child: ChildProcess;
+  try {
+    child = spawn("/bin/sh", args, { cwd, env, detached: true, stdio: [...pipes.theirs, "pipe"] });
+  } finally {
+    for (const descriptor of pipes.theirs) closeSync(descriptor);
+  }
   await once(child, "spawn");
-  const exited = once(child, "exit");
-  const closed = once(child, "close");
-
-  const stdout = new BoundedOutput();
-  const stderr = new BoundedOutput();
-  child.stdout.on("data", (chunk: Buffer) => stdout.add(chunk));
-  child.stderr.on("data", (chunk: Buffer) => stderr.add(chunk));
-  child.stdin.on("error", () => {}); // A command need not read its input.
-  child.stdin.end(stdin);
 
   function killGroup(): void {
     try {
@@ -57,14 +54,15 @@ export async function runGroup(command: Command): Promise<Finished> {
   signal?.addEventListener("abort", killGroup);
   if (signal?.aborted) killGroup();
 
-  await exited;
+  await once(child, "exit");
   clearTimeout(limit);
   signal?.removeEventListener("abort", killGroup);
   killGroup();
+  child.stdio[3]?.destroy();
   const drain = setTimeout(() => {
-    for (const stream of child.stdio) stream?.destroy();
+    for (const stream of [pipes.stdout, pipes.stderr]) stream.destroy();
   }, DRAIN_MS);
-  await closed;
+  await drained;
   clearTimeout(drain);
   signal?.throwIfAborted();
 

@@ -26,7 +26,7 @@ export function behavesAsASandbox(open) {
 
   test("passes arguments and input as they are, and returns the exit code and both outputs", async () => {
     const word = `it's "$HOME" !x\n*`;
-    const argv = ["sh", "-c", 'cat; printf %s "$1" >&2; exit 7', "sh", word];
+    const argv = ["sh", "-c", 'cat /dev/stdin; printf %s "$1" >/dev/stderr; exit 7', "sh", word];
     const { exitCode, stdout, stderr, timedOut } = await run(shell("", { argv, stdin: "in" }));
     expect([exitCode, `${stdout}`, `${stderr}`, timedOut]).toEqual([7, "in", word, false]);
   });

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync, existsSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -70,7 +71,9 @@ test("a test may serve and call its own loopback port", async () => {
 });
 
 test("refuses to open without its programs, and says what to install", async () => {
-  vi.stubEnv("PATH", scratch());
+  const bare = scratch();
+  execFileSync("sh", ["-c", 'ln -s $(which rm mkfifo) "$1"', "sh", bare]);
+  vi.stubEnv("PATH", bare);
   const remedy = expect.stringContaining("install bubblewrap");
   await expect(openSandbox()).rejects.toMatchObject({ code: "sandbox_unavailable", remedy });
 });
