@@ -5,7 +5,7 @@ import type { FilePatch, PatchLine } from "./patch.ts";
 import { GENERATED_MARK, GENERATED_PATH, TEST_SKIP } from "./signs.ts";
 import type { Anomaly } from "./summary-schema.ts";
 import { type Edit, MODE, type Shape } from "./types.ts";
-import { spell, spelledOut, unseenIn } from "./visible.ts";
+import { nameOfChar, unseenIn } from "./visible.ts";
 
 /** A file's patch with its changed lines picked out. */
 export type ReadPatch = FilePatch & { added: PatchLine[]; removed: PatchLine[] };
@@ -47,7 +47,7 @@ export function anomaliesOf(shape: Shape, patches: ReadPatch[]): Anomaly[] {
 const placesOf = (lines: PatchLine[]): string =>
   `${lines.length === 1 ? "line" : "lines"} ${some(lines.map(({ newLine }) => String(newLine)))}`;
 
-const spelt = (chars: string[]): string => some(new Set(chars.map(spell)));
+const named = (chars: string[]): string => some(new Set(chars.map(nameOfChar)));
 
 function binary({ content, oldSize, newSize }: ReadPatch): string | undefined {
   if (content === "text") return undefined;
@@ -76,12 +76,12 @@ function skippedTests({ added }: ReadPatch): string | undefined {
 
 function invisibleInName({ edit }: ReadPatch): string | undefined {
   const hidden = unseenIn(edit.path.replace(EMOJI_PARTS, ""));
-  return hidden.length > 0 ? `${spelt(hidden)} in its name` : undefined;
+  return hidden.length > 0 ? `${named(hidden)} in its name` : undefined;
 }
 
 function invisibleInLines({ added }: ReadPatch): string | undefined {
   const lines = added.filter((line) => hiddenIn(line).length > 0);
-  return lines.length > 0 ? `${spelt(lines.flatMap(hiddenIn))} at ${placesOf(lines)}` : undefined;
+  return lines.length > 0 ? `${named(lines.flatMap(hiddenIn))} at ${placesOf(lines)}` : undefined;
 }
 
 /** Tabs, CRLF and a leading byte-order mark are how editors save files. */
@@ -122,7 +122,7 @@ function testMoves(files: Edit[]): Anomaly[] {
       const isTest = isTestPath(path);
       const from = gone.get(`${!isTest} ${newBlob}`) ?? gone.get(`${!isTest}/${basename(path)}`);
       const kind = isTest ? "moved_into_tests" : "moved_out_of_tests";
-      return from ? [{ kind, path, detail: `moved from ${spelledOut(from)}` }] : [];
+      return from ? [{ kind, path, detail: `moved from ${from}` }] : [];
     });
 }
 

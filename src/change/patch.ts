@@ -42,6 +42,9 @@ interface Replacement {
   newTo: number;
 }
 
+/** A line costs far more memory than its bytes, so a limit on bytes alone would not stop a file of line feeds. */
+const LINES_READ = 4_000_000;
+const LINES_CHANGED = 1_000_000;
 const CONTEXT = 3;
 const SIGNS = { context: " ", added: "+", removed: "-" };
 
@@ -54,7 +57,7 @@ export function blobsOf(files: Edit[]): Oid[] {
 export async function patchesOf(source: ObjectSource, files: Edit[]): Promise<FilePatch[]> {
   const match = lineMatcher();
   const patches: FilePatch[] = [];
-  let bytes = 0;
+  let [bytes, linesRead, linesChanged] = [0, 0, 0];
   for (const edit of files) {
     const [old, now] = sidesOf(edit);
     const [before, after] = await Promise.all([contentOf(source, old), contentOf(source, now)]);
@@ -65,14 +68,23 @@ export async function patchesOf(source: ObjectSource, files: Edit[]): Promise<Fi
       const content = await kindOfBinary(edit, async ({ oid }) => (oid === now.oid ? after : before));
       patches.push({ edit, content, ...sizes, hunks: [] });
     } else {
+      linesRead += lineFeedsIn(before) + lineFeedsIn(after);
+      if (linesRead > LINES_READ) throw tooLarge(`more than ${LINES_READ} lines to compare`);
       const [olds, news] = [linesOf(before), linesOf(after)];
-      const hunks = groupsOf([...match(olds, news), [olds.length, news.length]]).map((group) =>
-        hunkOf(group, olds, news),
-      );
+      const matches = match(olds, news);
+      linesChanged += olds.length + news.length - 2 * matches.length;
+      if (linesChanged > LINES_CHANGED) throw tooLarge(`more than ${LINES_CHANGED} changed lines to show`);
+      const hunks = groupsOf([...matches, [olds.length, news.length]]).map((group) => hunkOf(group, olds, news));
       patches.push({ edit, content: "text", ...sizes, hunks });
     }
   }
   return patches;
+}
+
+function lineFeedsIn(bytes: Buffer): number {
+  let count = 0;
+  for (let at = 0; at < bytes.length; at++) if (bytes[at] === 0x0a) count++;
+  return count;
 }
 
 /** The gaps between matches, grouped where their context would touch. The last match is just past both ends. */
@@ -120,10 +132,13 @@ function textOf(raw = ""): Pick<PatchLine, "text" | "noNewline"> {
   return text.endsWith("\n") ? { text: text.slice(0, -1) } : { text, noNewline: true };
 }
 
-/** Git's format, for reading: whatever could not be seen, or could act on a terminal, is spelt out. */
+/** The lines of a diff in git's format. They hold users' raw text, so whoever shows them must spell them out. */
+export const diffLines = (patches: FilePatch[]): string[] =>
+  patches.flatMap((patch) => [...headerOf(patch), ...patch.hunks.flatMap(linesOfHunk)]);
+
+/** A diff for reading: whatever could not be seen, or could act on a terminal, is spelt out. */
 export const unifiedDiff = (patches: FilePatch[]): string =>
-  patches
-    .flatMap((patch) => [...headerOf(patch), ...patch.hunks.flatMap(linesOfHunk)])
+  diffLines(patches)
     .map((line) => `${spelledOut(line)}\n`)
     .join("");
 

@@ -87,4 +87,8 @@ test("a pair that is too hard to match has all its lines replaced", async () => 
 test("more than can be shown is refused, never cut short", async () => {
   const half = store.edit("f", null, Buffer.alloc(LIMITS.diffBytes / 2 + 1));
   await expect(patchesOf(store, [half, half])).rejects.toMatchObject({ code: "too_large" });
+  for (const lines of [1_000_001, 30_000_000]) {
+    const blank = store.edit("f", null, Buffer.alloc(lines, "\n"));
+    await expect(patchesOf(store, [blank])).rejects.toMatchObject({ code: "too_large" });
+  }
 });
