@@ -5,7 +5,7 @@ export type ParentsOf = (commit: Oid) => Promise<Oid[]>;
 
 export type Span = Pick<Shape, "base" | "candidate" | "descends" | "commits">;
 
-/** Most bases lie on the tip's own line, where walking down from them is wasted. So they move once in so many rounds. */
+/** Most bases lie on the tip's own line, where walking on from them is wasted. So they move once in so many rounds. */
 const BASE_PACE = 8;
 
 /** The commits that one walk has read. Its course depends on nothing else, so a pack of them lets it be repeated. */

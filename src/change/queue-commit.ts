@@ -47,7 +47,7 @@ async function authorOf(source: ObjectSource, commit: Oid): Promise<string | und
 
 /**
  * Evidence is signed for a commit's id, so the API, the promoter and any later verifier must all arrive at these very
- * bytes. Nothing here may depend on the clock, the machine or git, and old exports depend on the format staying as it is.
+ * bytes. Nothing here may depend on the clock, the machine or git, and old exports need the format to stay as it is.
  */
 export async function commitWriter(source: ObjectSource, member: Member, style: Style): Promise<CommitWriter> {
   const { candidate } = member.change;

@@ -57,7 +57,7 @@ function explain(left: LeftOut, { conflicts, edits }: Merge): LeftOut {
 async function assertPresent(mirror: Mirror, members: Member[]): Promise<void> {
   const present = new Set(await presentIn(mirror, members));
   const absent = members.find((member) => !present.has(member));
-  if (absent) throw new GateError("git_failed", `The mirror lacks the candidate of ${absent.id}.`, "Try again.");
+  if (absent) throw new GateError("git_failed", `The mirror lacks the commits of ${absent.id}.`, "Try again.");
 }
 
 /**

@@ -40,6 +40,7 @@ async function writeLoose(dir: string, object: NewObject): Promise<void> {
 /**
  * Merges any number of texts with one git. `git merge-file` would take a process for each and, before git 2.44, cannot
  * use the diff algorithm that merges use. So `git merge-tree` is given three made-up commits, kept out of the mirror.
+ * Versions of git can align very repetitive text differently. The promoter then derives a commit that has no evidence.
  */
 async function runMerges({ git, objects }: Mirror, texts: TextMerge[]): Promise<Result[]> {
   const base = scaffold(texts, "base");

@@ -24,9 +24,10 @@ function parentsIn(mirror: Mirror): ParentsOf {
 
 /** The members whose base and candidate the mirror holds. */
 export async function presentIn<M extends Mergeable>({ objects }: Mirror, members: M[]): Promise<M[]> {
-  // With a candidate, the mirror holds its ancestors.
-  const found = await Promise.all(members.map(({ change }) => objects.info(change.candidate)));
-  return members.filter((_, i) => found[i]?.type === "commit");
+  const commits = [...new Set(members.flatMap(({ change }) => [change.base, change.candidate]))];
+  const found = await Promise.all(commits.map((commit) => objects.info(commit)));
+  const held = new Set(commits.filter((_, i) => found[i]?.type === "commit"));
+  return members.filter(({ change }) => held.has(change.base) && held.has(change.candidate));
 }
 
 /** Merges each member alone on `onto`, on trial, and makes no commit. */

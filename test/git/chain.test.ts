@@ -131,6 +131,18 @@ test("a long chain takes one git for all its text and one for all its objects, a
   expect(fsck()).toBe("");
 });
 
+test("many edits at once in a wide folder are stored whole", async () => {
+  const run = (from, length, content) =>
+    Object.fromEntries(Array.from({ length }, (_, i) => [`wide/${10_000 + from + i}`, content]));
+  const { repo, base, commit, member, build, fsck } = await queueOn(run(0, 3000, ""));
+  const edits = [run(0, 3, null), run(2500, 40, "a"), run(2990, 20, "b"), run(100, 300, null), run(-5, 5, "c")];
+  const members = [];
+  for (const [i, files] of edits.entries()) members.push(await member(`m${i}`, files));
+  const { tip } = await build(base, members);
+  expect(repo.tip(`${tip}^{tree}`)).toBe(repo.tip(`${commit(base, Object.assign({}, ...edits))}^{tree}`));
+  expect(fsck()).toBe("");
+});
+
 test("chains are built side by side, and again after their objects were pruned", async () => {
   const { repo, mirror, base, member, build, fsck } = await queueOn(FILES);
   const [a, b] = [await member("a", { text: edited({ 2: "a" }) }), await member("b", { text: edited({ 25: "b" }) })];
@@ -141,7 +153,7 @@ test("chains are built side by side, and again after their objects were pruned",
   repo.git(["gc", "--quiet", "--prune=now"]);
   const { tip } = await build(base, [a, b]);
   expect(repo.read("text", tip)).toBe(edited({ 2: "a", 25: "b" }));
-  expect(fsck()).toBe("");
+  expect(fsck([tip])).toBe("");
 });
 
 test("a candidate that the mirror lacks is an error", async () => {

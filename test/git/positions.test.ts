@@ -22,7 +22,8 @@ test("every position is told in one call, with one git for all the text", async 
     [await memberOf("stacked", clean.change.candidate, commit(clean.change.candidate, { a: "" })), { base: "astray" }],
     [await memberOf("old base", base, commit(landed.change.candidate, { a: "" })), { base: "astray" }],
     [await memberOf("no descendant", tip, clean.change.candidate), { base: "astray" }],
-    [{ ...clean, change: { ...clean.change, base: "1".repeat(40), candidate: "2".repeat(40) } }, { base: "astray" }],
+    [{ ...clean, change: { ...clean.change, base: "1".repeat(40) } }, { base: "astray" }],
+    [{ ...clean, change: { ...clean.change, candidate: "1".repeat(40) } }, { base: "astray" }],
   ];
   const members = cases.map(([each]) => each);
 

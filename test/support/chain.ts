@@ -27,14 +27,18 @@ export async function queueOn(files, folder = "mirror") {
   });
   const member = (id, edits, fields) => memberOf(id, base, commit(base, edits), fields);
 
+  const tips = new Set();
+
   /** Builds a chain, which must then pass its check. */
   async function build(onto, members, style = "merge") {
     const { steps, left } = await buildChain(mirror, onto, members, style);
     const added = members.filter(({ id }) => steps.some((step) => step.id === id));
     await checkChain(mirror.objects, onto, added, steps, style);
-    return { steps, left, tip: steps.at(-1)?.commit };
+    const tip = steps.at(-1)?.commit ?? onto;
+    tips.add(tip);
+    return { steps, left, tip };
   }
 
-  const fsck = () => repo.git(["fsck", "--strict", "--no-dangling"]);
+  const fsck = (commits = tips) => repo.git(["fsck", "--strict", "--no-dangling", ...commits]);
   return { repo, mirror, base, commit, member, memberOf, build, fsck };
 }
