@@ -20,8 +20,10 @@ export class GateCommand extends Command {
     this.exitOverride();
   }
 
-  override createCommand(name?: string): GateCommand {
-    return new GateCommand(name);
+  subcommand(name: string): GateCommand {
+    const child = new GateCommand(name);
+    this.addCommand(child);
+    return child;
   }
 
   /** The command as it is typed, such as "gate key new". */
@@ -50,6 +52,16 @@ export class GateCommand extends Command {
     return this.addOption(new Option("--url <url>", "the gate's address").env("GATE_URL"))
       .addOption(new Option("--key <file>", "your private key").env("GATE_KEY"))
       .withPassphrase();
+  }
+
+  /** Adds `--home`, for a command that works on the gate's own files. */
+  atHome(): this {
+    return this.addOption(new Option("--home <dir>", "the gate's home").env("GATE_HOME").default("."));
+  }
+
+  /** Adds `--repository`, for a command that can usually infer it. */
+  inRepository(): this {
+    return this.option("--repository <name>", "the repository, where more than one could be meant");
   }
 
   withPassphrase(): this {

@@ -1,4 +1,5 @@
 import { InvalidArgumentError } from "commander";
+import type { ZodType } from "zod";
 
 /** Parsers for the values of options. */
 
@@ -29,3 +30,12 @@ export function hexPrefix(value: string): string {
   if (/^[0-9a-f]{7,64}$/i.test(value)) return value.toLowerCase();
   throw new InvalidArgumentError("It must be an id, or at least its first 7 hex digits.");
 }
+
+/** A value that a field of a record or of a file must be able to hold. */
+export const fitting =
+  <T>(schema: ZodType<T>) =>
+  (value: string): T => {
+    const parsed = schema.safeParse(value);
+    if (parsed.success) return parsed.data;
+    throw new InvalidArgumentError(`${parsed.error.issues[0]?.message.replace(/^must/, "It must")}.`);
+  };

@@ -1,0 +1,100 @@
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { Document, isMap, isSeq, visit } from "yaml";
+import { GateError } from "../errors.ts";
+import { type Identity, identitySchema } from "../policy/identity.ts";
+import { policySchema } from "../policy/schema.ts";
+import type { Role } from "../records/fields.ts";
+import { type PublicJwk, publicPart } from "../records/signer.ts";
+import { type Revision, revise } from "./enrol-edit.ts";
+import { parseYaml } from "./yaml.ts";
+
+export type Profile = Pick<Identity, "name" | "kind" | "roles"> &
+  Partial<Pick<Identity, "teams" | "owner" | "family" | "logins">>;
+
+export const keyFileOf = (name: string): string => `keys/${name}.yaml`;
+
+/** The team through which the starter policy names everyone in a role. */
+export const teamOf = (role: Role): string => `${role}s`;
+
+export const laneOf = (builder: string): string => `refs/heads/agents/${builder}/`;
+
+export function usualKind(roles: Role[]): Identity["kind"] {
+  if (roles.length > 1 || roles.includes("approver") || roles.includes("operator")) return "human";
+  return roles.includes("builder") || roles.includes("reviewer") ? "agent" : "service";
+}
+
+/** The text of a valid key file. Unless the profile lists teams, the identity joins the team of each of its roles. */
+export function keyFileText(
+  { name, kind, roles, teams = roles.map(teamOf), ...rest }: Profile,
+  key: PublicJwk,
+): string {
+  const document = new Document({ kind, roles, teams, ...rest, keys: [{ jwk: publicPart(key) }] });
+  visit(document, {
+    Pair(_, { key, value }) {
+      if ((isSeq(value) || isMap(value)) && String(key) !== "keys") value.flow = true;
+    },
+  });
+  const text = document.toString({ lineWidth: 0, flowCollectionPadding: false });
+  const parsed = parseYaml(identitySchema, keyFileOf(name), text);
+  if (parsed.ok) return text;
+  const problems = parsed.problems.map(({ message, remedy }) => `${message}. ${remedy}`);
+  throw new GateError("usage", problems.join("\n"), "No key was made. For the options, run: gate key new --help");
+}
+
+/**
+ * The files that enrol an identity: its key file and, for a builder, the policy of each of `repositories` where it has
+ * no lane yet. All are checked before any can be written.
+ */
+export function enrolment(home: string, profile: Profile, key: PublicJwk, repositories: string[]): Revision[] {
+  const [file, text] = [keyFileOf(profile.name), keyFileText(profile, key)];
+  if (existsSync(join(home, file))) {
+    const remedy = `Choose another name, or replace its key with: gate key rotate ${profile.name}`;
+    throw new GateError("bad_input", `${profile.name} is enrolled already, in ${file}`, remedy);
+  }
+  const write = (): void => {
+    mkdirSync(join(home, "keys"), { recursive: true });
+    writeFileSync(join(home, file), text, { flag: "wx", flush: true });
+  };
+  return [{ file, write }, ...repositories.map((repository) => withLane(home, repository, profile.name))];
+}
+
+const withLane = (home: string, repository: string, builder: string): Revision =>
+  revise(home, `policy/${repository}.yaml`, policySchema, (document, { builders }) => {
+    if (Object.hasOwn(builders, builder)) return;
+    const all = document.get("builders");
+    if (isMap(all) && all.items.length === 0) all.flow = false;
+    document.setIn(["builders", builder], document.createNode({ refs: laneOf(builder) }));
+  });
+
+/** Adds a key, and ends the others at `until`, in seconds since 1970. What they have signed still counts. */
+export const rotation = (home: string, name: string, key: PublicJwk, until: number): Revision =>
+  revise(home, enrolledFile(home, name), identitySchema, (document, { keys }) => {
+    for (const [index, { expires = Infinity, revoked }] of keys.entries()) {
+      const time = new Date(until * 1000).toISOString().replace(".000", "");
+      if (!revoked && expires > until) document.setIn(["keys", index, "expires"], time);
+    }
+    if (keys.length === 0) document.set("keys", document.createNode([]));
+    document.addIn(["keys"], document.createNode({ jwk: document.createNode(publicPart(key), { flow: true }) }));
+  });
+
+/** Revokes the key that `which` names by its id or its x, or else every key of the identity. */
+export function revocation(home: string, name: string, which?: string): Revision & { kids: string[] } {
+  const kids: string[] = [];
+  const revision = revise(home, enrolledFile(home, name), identitySchema, (document, { keys }) => {
+    for (const [index, { kid, jwk }] of keys.entries()) {
+      if (which && which !== kid && which !== jwk.x) continue;
+      document.setIn(["keys", index, "revoked"], true);
+      kids.push(kid);
+    }
+    if (kids.length > 0) return;
+    const remedy = `Nothing was revoked. Its keys are: ${keys.map(({ kid }) => kid).join(", ") || "none"}`;
+    throw new GateError("not_found", `${name} has no such key.`, remedy);
+  });
+  return { ...revision, kids };
+}
+
+function enrolledFile(home: string, name: string): string {
+  if (existsSync(join(home, keyFileOf(name)))) return keyFileOf(name);
+  throw new GateError("not_found", `${name} is not enrolled in ${home}`, "Check the name against the files in keys/");
+}
