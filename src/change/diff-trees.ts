@@ -11,6 +11,19 @@ interface Difference {
   now: TreeEntry | undefined;
 }
 
+/** How many paths there are in and below a folder, and how long they are together. */
+interface Count {
+  files: number;
+  folders: number;
+  characters: number;
+}
+
+/** The differences in one folder, wherever that folder lies. */
+interface Folder {
+  entries: { difference: Difference; inside?: Folder }[];
+  count: Count;
+}
+
 /** The files at which `tree` differs from every one of `parents`, in git's order. The old side is the first parent's. */
 export type TreeDiffer = (parents: (Oid | undefined)[], tree: Oid | undefined) => Promise<Edit[]>;
 
@@ -25,53 +38,70 @@ export const diffTrees = (source: ObjectSource, oldTree: Oid | undefined, newTre
 
 /**
  * All calls of the result share one `allowance` of files, and one of folders. A few small trees that name each other
- * many times can spell billions of paths, so each is counted before it is entered, whether or not it holds a file.
+ * many times can spell billions of paths, so each folder is compared once, and paths are counted before any is made.
  */
 export function treeDiffer(source: ObjectSource, allowance: number): TreeDiffer {
-  const compared = new Map<string, Promise<Difference[]>>();
-  const spent = { files: 0, folders: 0, names: 0 };
+  const folders = new Map<string, Promise<Folder>>();
+  const [compared, listed] = [noPaths(), noPaths()];
   const open = (oid: Oid | undefined) => (oid ? readTree(source, oid) : NO_TREE);
 
-  function differences(old: Oid | undefined, now: Oid | undefined): Promise<Difference[]> {
-    const key = `${old} ${now}`;
-    const known = compared.get(key) ?? Promise.all([open(old), open(now)]).then((pair) => compare(...pair, allowance));
-    compared.set(key, known);
-    return known;
+  function add(total: Count, more: Count): void {
+    total.files += more.files;
+    total.folders += more.folders;
+    total.characters += more.characters;
+    if (total.files > allowance) throw tooLarge(`more than ${allowance} changed files`);
+    if (total.folders > allowance) throw tooLarge(`more than ${allowance} changed folders`);
+    if (total.characters > LIMITS.diffBytes) throw tooLarge(`more than ${LIMITS.diffBytes} characters of paths`);
   }
 
-  function spend(count: keyof typeof spent, amount: number): void {
-    spent[count] += amount;
-    if (spent.files > allowance) throw tooLarge(`more than ${allowance} changed files`);
-    if (spent.folders > allowance) throw tooLarge(`more than ${allowance} changed folders`);
-    if (spent.names > LIMITS.diffBytes) throw tooLarge(`more than ${LIMITS.diffBytes} bytes of paths`);
+  function folderOf(parents: (Oid | undefined)[], tree: Oid | undefined, depth: number): Promise<Folder> {
+    const key = `${depth} ${tree} ${parents}`;
+    const folder = folders.get(key) ?? compareFolder(parents, tree, depth);
+    folders.set(key, folder);
+    return folder;
   }
 
-  async function walk(
-    parents: (Oid | undefined)[],
-    tree: Oid | undefined,
-    prefix: string,
-    depth: number,
-  ): Promise<Edit[]> {
-    if (parents.includes(tree)) return [];
+  async function compareFolder(parents: (Oid | undefined)[], tree: Oid | undefined, depth: number): Promise<Folder> {
+    if (parents.includes(tree)) return { entries: [], count: noPaths() };
     if (depth > LIMITS.nesting) throw tooLarge(`folders nested more than ${LIMITS.nesting} deep`);
-    const [first = [], ...rest] = await Promise.all(parents.map((parent) => differences(parent, tree)));
+    const [after, befores] = await Promise.all([open(tree), Promise.all(parents.map(open))]);
+    const [first = [], ...rest] = befores.map((before) => compare(before, after, allowance));
     const others = rest.map((list) => new Map(list.map((difference) => [keyOf(difference), difference])));
     const shared = first.filter((difference) => others.every((other) => other.has(keyOf(difference))));
-    for (const { name, isFolder } of shared) {
-      spend(isFolder ? "folders" : "files", 1);
-      spend("names", prefix.length + name.length);
-    }
-    const edits = shared.map((difference): Edit | Promise<Edit[]> => {
-      const { name, isFolder, old, now } = difference;
-      if (!isFolder) return editOf(prefix + name, old, now);
-      const olds = [old?.oid, ...others.map((other) => other.get(keyOf(difference))?.old?.oid)];
-      return walk(olds, now?.oid, `${prefix}${name}/`, depth + 1);
-    });
-    return (await Promise.all(edits)).flat();
+    // Counted on the way down too, which bounds the reading where no two folders are alike.
+    for (const difference of shared) add(compared, countOf(difference));
+
+    const entries = await Promise.all(
+      shared.map(async (difference) => {
+        if (!difference.isFolder) return { difference };
+        const olds = [difference, ...others.map((other) => other.get(keyOf(difference)))].map((side) => side?.old?.oid);
+        return { difference, inside: await folderOf(olds, difference.now?.oid, depth + 1) };
+      }),
+    );
+    const count = noPaths();
+    for (const { difference, inside } of entries) add(count, countOf(difference, inside?.count));
+    return { entries, count };
   }
 
-  return (parents, tree) => walk(parents, tree, "", 0);
+  return async (parents, tree) => {
+    const root = await folderOf(parents, tree, 0);
+    add(listed, root.count);
+    return editsIn(root, "");
+  };
 }
+
+const noPaths = (): Count => ({ files: 0, folders: 0, characters: 0 });
+
+const countOf = ({ name, isFolder }: Difference, inside = noPaths()): Count => ({
+  files: inside.files + (isFolder ? 0 : 1),
+  folders: inside.folders + (isFolder ? 1 : 0),
+  characters: inside.characters + name.length * (1 + inside.files + inside.folders),
+});
+
+const editsIn = ({ entries }: Folder, prefix: string): Edit[] =>
+  entries.flatMap(({ difference: { name, old, now }, inside }) =>
+    inside ? editsIn(inside, `${prefix}${name}/`) : editOf(prefix + name, old, now),
+  );
 
 const keyOf = ({ name, isFolder }: Difference): string => (isFolder ? `${name}/` : name);
 
