@@ -81,7 +81,8 @@ function explain(issue: Issue): Omit<Flaw, "path"> {
     const word = typeof issue.input === "object" ? "" : String(issue.input);
     const valid = issue.values.map(String);
     if (valid.includes(word)) return { message: "this is text, not a number", remedy: "Remove the quotes." };
-    return { message: `unknown value${word && ` ${shown(word)}`}`, remedy: suggest(word, valid) };
+    if (word === "") return { message: "must be one word", remedy: `Write ${valid.join(" or ")}.` };
+    return { message: `unknown value ${shown(word)}`, remedy: suggest(word, valid) };
   }
   if (issue.code === "invalid_type") {
     const [name, remedy] = TYPES[issue.expected === "record" ? "object" : issue.expected] ?? [];

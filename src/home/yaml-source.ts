@@ -120,6 +120,11 @@ export class YamlSource {
   }
 
   #explain({ code, message, pos: [offset] }: YAMLError): Problem {
+    const start = this.#text.lastIndexOf("\n", offset - 1) + 1;
+    const [line = ""] = this.#text.slice(start).split("\n", 1);
+    if (line.startsWith("```")) return this.#at(offset, "this is a Markdown code fence", "Remove the ``` lines.");
+    if (/^\s*\/\//.test(line)) return this.#at(offset, "a comment cannot start with //", "Start it with #.");
+    if (line.includes("\u00a0")) return this.#at(offset, "the line holds a no-break space", "Type a plain space.");
     const first = this.#text[offset] ?? "";
     if (/[@*!%`]/.test(first)) return this.#at(offset, `in YAML a bare value cannot start with ${first}`, QUOTE_IT);
     if (code === "TAB_AS_INDENT") return this.#at(offset, "YAML cannot be indented with tabs", "Use spaces.");

@@ -18,7 +18,7 @@ const MISTAKES: Mistake[] = [
     explanation: "the pattern is blank, or starts or ends with a space. Remove the space.",
   },
   {
-    sign: /[\p{Cc}\u200b\ufeff\ufffd]+/gu,
+    sign: /[\p{Cc}\u00a0\u200b\ufeff\ufffd]+/gu,
     meant: "*",
     explanation: "the pattern holds an invisible or garbled character. Type it again, with / between folders.",
   },
@@ -61,6 +61,7 @@ function explainMistake(text: string): string | undefined {
   if (text.includes("/") && /[^/\\]\*\*|\*\*[^/]/.test(text)) {
     return "** crosses folders only when it stands alone between slashes. Write it as in /src/**/*.js.";
   }
+  if (/(?<!\\)[ ,](?:\/|\*\.)/.test(text)) return "this looks like several patterns. Make each an item of the list.";
   return undefined;
 }
 

@@ -14,12 +14,18 @@ const people = z.array(z.string().regex(/^@?[A-Za-z0-9][A-Za-z0-9._-]{0,99}$/, '
 /** Every object seems to hold `constructor` and its like, so a look-up by such a name could find the wrong thing. */
 const entryName = name.refine((key) => !(key in Object.prototype), "this name is reserved. Choose another.");
 
-/** A password, or in HTTP any user name or query, since a token may be given as either. */
-const CREDENTIAL = /^(?:[\w+.-]+::)?(?:(?:https?|ftps?):\/\/(?:[^/]*@|.*\?)|(?:[\w+.-]+:\/\/)?[^/:@]*:(?!\/\/)[^/]*@)/i;
+const CREDENTIALS = [
+  // In HTTP a token may pose as the user name, or come in the query.
+  /(?:https?|ftps?):\/\/(?:[^/]*@|.*\?)/i,
+  // A password in any URL, even one with a slash in it. A port is not one.
+  /:\/\/[^/:@[]*:(?!\d*\/).*@/,
+  // user:password@host:path
+  /^[^/:@]*:[^/]*@/,
+];
 
 // Policies are journaled and exported. No message may repeat the value.
 const hasNoCredential = z.refine<string>(
-  (address) => !CREDENTIAL.test(address),
+  (address) => !CREDENTIALS.some((sign) => sign.test(address)),
   "holds a user name, password or token, which would reach the journal. Remove it: credentials go under secrets/.",
 );
 

@@ -14,7 +14,7 @@ interface BuiltIn {
 export const SENSITIVE: Record<Group, BuiltIn> = {
   ci: {
     why: "It decides what the checks run, often with secrets at hand.",
-    also: "Each check's own `inputs`.",
+    also: "each check's own `inputs`",
     paths: {
       Forges: `**/.github/workflows/ **/.github/actions/ action.yml action.yaml .gitea/workflows/ .forgejo/workflows/
         *.gitlab-ci.yml .gitlab/ci/ bitbucket-pipelines.yml azure-pipelines*.yml azure-pipelines*.yaml
@@ -34,7 +34,7 @@ export const SENSITIVE: Record<Group, BuiltIn> = {
   },
   tests: {
     why: "It can make a check pass by running less.",
-    also: "A deleted test file.",
+    also: "any deleted test file",
     paths: {
       npm: `jest.config.* jest.setup.* vitest.config.* vitest.*.config.* vitest.setup.* vitest.workspace.* .mocharc*
         karma.conf.* playwright.config.* cypress.config.* ava.config.* wdio.conf.* .nycrc* .c8rc*`,
@@ -107,7 +107,7 @@ export const SENSITIVE: Record<Group, BuiltIn> = {
   },
   unreadable: {
     why: "A diff does not show what it does.",
-    also: "Submodule pointers, symlinks, names that are not UTF-8, and binary files other than images and fonts.",
+    also: "submodule pointers, symlinks, names that are not UTF-8, and binary files other than images and fonts",
     paths: {},
   },
 };
