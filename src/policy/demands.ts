@@ -85,9 +85,10 @@ interface Compiled {
 function triggered(compiled: Compiled, { files, interim }: Question["change"]): [Trigger, string[]][] {
   const found = new Map<Trigger, string[]>();
   for (const file of files.concat(interim)) {
-    const byNature = groupsByNature(file).map((group) => compiled.groups[group]);
+    let triggers = compiled.paths.matches(file.path, isLink(file));
+    for (const group of groupsByNature(file)) triggers = [...triggers, compiled.groups[group]];
     let excepted: Set<Trigger> | undefined;
-    for (const trigger of compiled.paths.matches(file.path, isLink(file)).concat(byNature)) {
+    for (const trigger of triggers) {
       if (trigger.except.length > 0) {
         excepted ??= new Set(compiled.exceptions.matches(file.path));
         if (excepted.has(trigger)) continue;

@@ -1,55 +1,69 @@
-/** An escaped character, a run of stars, or any other one character. */
-const TOKEN = /\\.|\*+|./gsu;
+const ANY_TEXT = Symbol("*");
+const ANY_CHARACTER = Symbol("?");
 
-const isWildcard = (token: string): boolean => token === "?" || token.startsWith("*");
-const literalOf = (token: string): string => token.replace(/^\\(?=.)/s, "");
+type Token = string | typeof ANY_TEXT | typeof ANY_CHARACTER;
 
-/** The literal text between the wildcards of one segment of a pattern. A plain name is a single run. */
-export function literalRuns(glob: string): string[] {
-  if (!/[\\*?]/.test(glob)) return [glob];
-  const runs = [""];
-  for (const token of glob.match(TOKEN) ?? []) {
-    if (isWildcard(token)) runs.push("");
-    else runs[runs.length - 1] += literalOf(token);
-  }
-  return runs;
+/** Splits one segment of a pattern into wildcards and the literal text between them. */
+function tokensOf(glob: string): Token[] {
+  return (glob.match(/\*+|\?|(?:[^\\*?]+|\\.?)+/gs) ?? []).map((text) => {
+    if (text === "?") return ANY_CHARACTER;
+    return text.startsWith("*") ? ANY_TEXT : unescaped(text);
+  });
 }
 
-/**
- * The text after each star but the last is taken at its first occurrence, inside a lookahead, which the engine never
- * re-enters. So `*a*a*a*b` costs the product of the two lengths at worst, not a power of them.
- */
-function expressionOf(glob: string): RegExp {
-  const parts = [""];
-  for (const token of glob.match(TOKEN) ?? []) {
-    if (token.startsWith("*")) parts.push("");
-    else parts[parts.length - 1] += token === "?" ? "." : literalOf(token).replace(/[\\^$.*+?()[\]{}|]/, "\\$&");
+const unescaped = (text: string): string => (text.includes("\\") ? text.replace(/\\(.)/gs, "$1") : text);
+
+/** The one name that a segment stands for, if it has no wildcard. */
+export const plainName = (segment: string): string | undefined =>
+  /[*?]/.test(segment) && tokensOf(segment).some((token) => typeof token !== "string") ? undefined : unescaped(segment);
+
+/** Only the latest star ever takes more text, so `*a*a*a*b` costs the product of the two lengths at worst. */
+function fits(tokens: Token[], name: string): boolean {
+  let next = 0;
+  let at = 0;
+  let afterStar = -1;
+  let starEnd = 0;
+  while (next < tokens.length || at < name.length) {
+    const token = tokens[next++];
+    if (token === ANY_TEXT) {
+      if (next === tokens.length) return true;
+      afterStar = next;
+      starEnd = at;
+    } else if (token === ANY_CHARACTER && at < name.length) at += widthAt(name, at);
+    else if (typeof token === "string" && name.startsWith(token, at)) at += token.length;
+    else if (afterStar >= 0 && starEnd < name.length) {
+      starEnd += widthAt(name, starEnd);
+      at = starEnd;
+      next = afterStar;
+    } else return false;
   }
-  const [first, ...rest] = parts;
-  const later = rest.map((part, i) => (i === rest.length - 1 ? `.*${part}` : `(?=(.*?${part}))\\${i + 1}`));
-  return new RegExp(`^${first}${later.join("")}$`, "su");
+  return true;
 }
+
+const widthAt = (text: string, at: number): number => ((text.codePointAt(at) ?? 0) > 0xffff ? 2 : 1);
 
 interface Glob<T> {
-  text: string;
+  tokens: Token[];
   value: T;
-  expression?: RegExp;
   /** The search that last tried it, so that a name that repeats its clue does not try it twice. */
   search: number;
 }
 
 /** A trie of clues: pieces of literal text that a name must hold for a glob to be worth trying. */
 interface Clue<T> {
-  next?: Map<number, Clue<T>>;
-  globs?: Glob<T>[];
+  next: Map<number, Clue<T>> | undefined;
+  globs: Glob<T>[] | undefined;
 }
+
+/** Every clue has both fields from the start, which keeps the search loop on the engine's fast path. */
+const newClue = <T>(): Clue<T> => ({ next: undefined, globs: undefined });
 
 const CLUE_LENGTH = 24;
 
 /** Wildcard segments, such as `*.md`, indexed so that a name is tried against few of them. */
 export class Globs<T> {
   readonly #values = new Map<string, T>();
-  readonly #root: Clue<T> = {};
+  readonly #root = newClue<T>();
   #searches = 0;
 
   /** The value of this glob, made on first use. */
@@ -60,11 +74,12 @@ export class Globs<T> {
     this.#values.set(text, value);
 
     // The least used clue, and of those the longest: a thousand globs that end in `.ts` must not all hang on it.
-    const runs = literalRuns(text).filter(Boolean);
+    const tokens = tokensOf(text);
+    const runs = tokens.filter((token) => typeof token === "string");
     const clues = runs.sort((a, b) => b.length - a.length).map((run) => this.#clue(run.slice(-CLUE_LENGTH)));
     const [clue = this.#root] = clues.sort((a, b) => (a.globs?.length ?? 0) - (b.globs?.length ?? 0));
     clue.globs ??= [];
-    clue.globs.push({ text, value, search: 0 });
+    clue.globs.push({ tokens, value, search: 0 });
     return value;
   }
 
@@ -85,8 +100,7 @@ export class Globs<T> {
     for (const glob of globs) {
       if (glob.search === this.#searches) continue;
       glob.search = this.#searches;
-      glob.expression ??= expressionOf(glob.text);
-      if (glob.expression.test(name)) found.push(glob.value);
+      if (fits(glob.tokens, name)) found.push(glob.value);
     }
   }
 
@@ -94,7 +108,7 @@ export class Globs<T> {
     let clue = this.#root;
     for (let at = 0; at < text.length; at++) {
       clue.next ??= new Map();
-      const next = clue.next.get(text.charCodeAt(at)) ?? {};
+      const next = clue.next.get(text.charCodeAt(at)) ?? newClue<T>();
       clue.next.set(text.charCodeAt(at), next);
       clue = next;
     }

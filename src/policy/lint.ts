@@ -85,7 +85,8 @@ function* team({ keyring }: Cast, path: Flaw["path"], name: string, role: Role |
       name,
       keyring.identities.flatMap(({ teams }) => teams),
     );
-    const remedy = `${guess ? `Did you mean @${guess}? If not, add` : "Add"} teams: [${name}] to its members' key files.`;
+    const add = guess ? `Did you mean @${guess}? If not, add` : "Add";
+    const remedy = `${add} teams: [${name}] to its members' key files.`;
     yield { path, message: `the team @${name} is empty`, remedy };
   } else if (role && !members.some(({ roles }) => roles.includes(role))) {
     yield { path, message: `no member of @${name} holds the role ${role}`, remedy: "Add one to the team." };
@@ -132,9 +133,10 @@ function* quorums({ policy, keyring, canSign }: Cast): Iterable<Flaw> {
       signer !== author && (!other_family || isOtherFamily(signer, author));
     const stuck = authors.filter((author) => able.filter((signer) => counts(signer, author)).length < count);
     if (stuck.length === 0) continue;
+    const who = other_family ? "of another family" : "besides the author";
     yield {
       path,
-      message: `${needs} ${other_family ? "of another family" : "besides the author"}, which changes by ${some(namesOf(stuck))} can never have`,
+      message: `${needs} ${who}, which changes by ${some(namesOf(stuck))} can never have`,
       remedy: other_family
         ? "Declare family in the key files of reviewers and agent builders, and list reviewers of other families."
         : `List more ${role}s.`,

@@ -1,4 +1,4 @@
-import { Globs, literalRuns } from "./globs.ts";
+import { Globs, plainName } from "./globs.ts";
 
 /** Finds the values of the patterns that match a path. A value may come more than once. */
 export interface Matcher<T> {
@@ -60,13 +60,20 @@ class Node<T> {
   readonly itself: T[] = [];
   readonly below: T[] = [];
 
+  /** Adds the nodes that a name leads to from here. */
+  follow(name: string, found: Node<T>[]): void {
+    const named = this.named?.get(name);
+    if (named) found.push(named);
+    this.globs?.collect(name, found);
+  }
+
   child(segment: string): Node<T> {
     if (segment === "**") {
       this.deep ??= new Node();
       return this.deep;
     }
-    const [name = "", ...afterWildcards] = literalRuns(segment);
-    if (afterWildcards.length > 0) {
+    const name = plainName(segment);
+    if (name === undefined) {
       this.globs ??= new Globs();
       return this.globs.ensure(segment, () => new Node());
     }
@@ -115,7 +122,8 @@ class PatternTree<T> implements Matcher<T> {
 
     let values = folder.values;
     for (const node of step(folder, path.slice(folder.prefix.length))) {
-      values = values.concat(node.itself, isLink ? node.below : []);
+      if (node.itself.length > 0) values = [...values, ...node.itself];
+      if (isLink) values = [...values, ...node.below];
     }
     return values;
   }
@@ -123,13 +131,8 @@ class PatternTree<T> implements Matcher<T> {
 
 function step<T>(folder: Folder<T>, name: string): Node<T>[] {
   const found: Node<T>[] = [];
-  for (const nodes of [folder.reached, folder.deep]) {
-    for (const node of nodes) {
-      const named = node.named?.get(name);
-      if (named) found.push(named);
-      node.globs?.collect(name, found);
-    }
-  }
+  for (const node of folder.reached) node.follow(name, found);
+  for (const node of folder.deep) node.follow(name, found);
   return found;
 }
 

@@ -76,8 +76,8 @@ export const SENSITIVE: Record<Group, BuiltIn> = {
         compose.yml compose.yaml compose.*.yml compose.*.yaml docker-bake.*`,
       Infrastructure: `*.tf *.tf.json *.tfvars *.tfvars.json *.tofu .terraform.lock.hcl terragrunt.hcl *.pkr.hcl
         Pulumi.yaml Pulumi.*.yaml cdk.json *.bicep cloudformation/ samconfig.toml ansible/ ansible.cfg`,
-      Kubernetes: `Chart.yaml Chart.lock /charts/ /chart/ helm/ helmfile* **/charts/*/templates/ **/charts/*/values*.yaml
-        kustomization.yaml kustomization.yml skaffold.yaml k8s/ /kubernetes/`,
+      Kubernetes: `Chart.yaml Chart.lock /charts/ /chart/ helm/ helmfile* **/charts/*/templates/
+        **/charts/*/values*.yaml kustomization.yaml kustomization.yml skaffold.yaml k8s/ /kubernetes/`,
       Platforms: `/deploy/ Procfile fly.toml vercel.json netlify.toml render.yaml serverless.yml serverless.yaml
         wrangler.toml wrangler.json* firebase.json /app.yaml appspec.yml **/config/deploy.* .env .env.production`,
       Databases: "migrations/ **/db/migrate/ **/db/migration/ **/db/changelog/ **/alembic/versions/",
@@ -115,7 +115,8 @@ export const SENSITIVE: Record<Group, BuiltIn> = {
 export const words = (text: string): string[] => text.trim().split(/\s+/);
 
 const TESTS = `test/ tests/ __tests__/ __snapshots__/ spec/ e2e/ testdata/ *.test/ *.tests/ *.unittests/
-  *.test.* *.spec.* *.cy.* *_test.* *_tests.* *_spec.rb test_*.py test_*.rb test-*.js tests.py tests.rs *.feature *.phpt`;
+  *.test.* *.spec.* *.cy.* *_test.* *_tests.* *_spec.rb test_*.py test_*.rb test-*.js tests.py tests.rs
+  *.feature *.phpt`;
 
 /** Here the capital is all that tells `CartTest.java` from `Latest.java`. */
 const TEST_CLASSES = "*Test.* *Tests.* *Spec.scala *Spec.groovy *Spec.kt *IT.java **/src/*Test/";

@@ -40,7 +40,8 @@ function* unknownRequirements(policy: Policy): Iterable<Flaw> {
     for (const [index, name] of names.entries()) {
       if (defined.has(name)) continue;
       const guess = nearest(name, [...defined]);
-      const remedy = `${guess ? `Did you mean ${guess}? If not, define` : "Define"} it under checks, reviews or approvals.`;
+      const define = guess ? `Did you mean ${guess}? If not, define` : "Define";
+      const remedy = `${define} it under checks, reviews or approvals.`;
       yield { path: [...at, "require", index], message: `unknown requirement ${name}`, remedy };
     }
   }

@@ -1,4 +1,5 @@
 import { generateKeyPairSync } from "node:crypto";
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { describeProblem } from "../../src/home/problem.ts";
 import { locate, parseYaml } from "../../src/home/yaml.ts";
@@ -109,4 +110,19 @@ test("a finding with a key path gets its line", () => {
   expect(locate("shop.yaml", TEXT, [flaw]).map(describeProblem)).toEqual([
     "shop.yaml:8: reviews.correctness.reviewers[0]: rita has gone. Replace her.",
   ]);
+});
+
+test("no slip of the hand makes reading throw, and every problem has a line and a remedy", () => {
+  const jwk = `{ kty: OKP, crv: Ed25519, x: ${"B".repeat(42)}A }`;
+  const key = `kind: human\nroles: [approver]\nkeys:\n  - jwk: ${jwk}\n    expires: 2027-07-01\n`;
+  const typed = fc.constantFrom(...`[]{}:,"'#&*!|>?-~%@ \n\t7`, "", "null", "\n- ", "? [a]: ", "<<: ", "toString: ");
+  const slips = fc.array(fc.tuple(fc.nat(), fc.nat(12), typed), { minLength: 1, maxLength: 3 });
+  const files = fc.constantFrom([policySchema, TEXT], [identitySchema, key]);
+  const property = fc.property(files, slips, ([schema, original], edits) => {
+    const slip = (text, [at, cut, put]) => text.slice(0, at % text.length) + put + text.slice((at % text.length) + cut);
+    const { ok, problems = [] } = parseYaml(schema, "a.yaml", edits.reduce(slip, original));
+    expect(ok).toBe(problems.length === 0);
+    expect(problems.filter(({ line, message, remedy }) => !(line && message && remedy))).toEqual([]);
+  });
+  fc.assert(property, { seed: 3, numRuns: 500 });
 });
