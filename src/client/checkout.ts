@@ -4,8 +4,7 @@ import { some } from "../text.ts";
 import type { Status } from "../views/status.ts";
 import type { GateClient } from "./client.ts";
 import { collect, repositoriesOf } from "./find.ts";
-
-export const branchName = (ref: string): string => ref.replace(/^refs\/heads\//, "");
+import { branchName } from "./wording.ts";
 
 /** The refs in a lane that a local branch may have been pushed to, the likeliest first. */
 export function refsInLane(branch: Branch | undefined, lane: string): string[] {

@@ -6,15 +6,19 @@ import type { Me, RepositoryView } from "../views/gate.ts";
 import type { Status, StatusList } from "../views/status.ts";
 import type { GateClient } from "./client.ts";
 
-/** The items of a listing, page after page, up to `most`. */
-export async function collect(page: (cursor?: string) => Promise<StatusList>, most = Infinity): Promise<StatusList> {
-  const all = await page();
-  while (all.next && all.proposals.length < most) {
-    const { proposals, next } = await page(all.next);
-    all.proposals.push(...proposals);
-    all.next = next;
-  }
-  return all;
+/** The requests of a listing, page after page, up to `most`. */
+export async function collect(
+  page: (cursor?: string) => Promise<StatusList>,
+  most = Infinity,
+): Promise<{ proposals: Status[]; more: boolean }> {
+  const all: Status[] = [];
+  let cursor: string | undefined;
+  do {
+    const { proposals, next } = await page(cursor);
+    all.push(...proposals);
+    cursor = next ?? undefined;
+  } while (cursor && all.length < most);
+  return { proposals: all.slice(0, most), more: cursor !== undefined || all.length > most };
 }
 
 /** The repositories that a clone may be of. Where no address matches, any might be: a builder's can differ from the gate's. */

@@ -6,11 +6,10 @@ import type { Fields } from "../records/schemas.ts";
 import { short } from "../text.ts";
 import type { RepositoryView } from "../views/gate.ts";
 import type { Status } from "../views/status.ts";
-import { branchName } from "./checkout.ts";
 import type { GateClient } from "./client.ts";
 import { collect, findRepository } from "./find.ts";
-import { shellWords } from "./shell.ts";
 import { type Checkout, sourceOf } from "./source.ts";
+import { branchName, shellWords } from "./wording.ts";
 
 type Proposal = Fields<"proposal">;
 

@@ -2,8 +2,8 @@ import type { Oid } from "../change/types.ts";
 import { GateError } from "../errors.ts";
 import type { Branch, Clone } from "../git/clone.ts";
 import { short } from "../text.ts";
-import { branchName, refsInLane } from "./checkout.ts";
-import { shellWords } from "./shell.ts";
+import { refsInLane } from "./checkout.ts";
+import { branchName, shellWords } from "./wording.ts";
 
 /** A clone, and what its remote holds now. */
 export interface Checkout {

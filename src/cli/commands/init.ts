@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { join, resolve } from "node:path";
-import { shellWords } from "../../client/shell.ts";
+import { shellWords } from "../../client/wording.ts";
 import { GateError } from "../../errors.ts";
 import { protocolOf } from "../../git/remote.ts";
 import { initHome } from "../../home/init.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { Option } from "commander";
-import { shellWords } from "../../client/shell.ts";
+import { shellWords } from "../../client/wording.ts";
 import { GateError } from "../../errors.ts";
 import { enrolment, keyFileOf, keyFileText, type Profile, revocation, rotation, usualKind } from "../../home/enrol.ts";
 import { Home } from "../../home/home.ts";
