@@ -1,34 +1,36 @@
-import type { Change, Survey, Trial } from "./survey.ts";
+import { type Change, isSameChain, type Survey, type Trial } from "./survey.ts";
 
 /**
- * The narrowest failure of changes that had all passed before, and have not passed together since. Either one of the
- * results was a flake, or some of them fail only together.
+ * Failures of changes that had all passed before and have not passed together since, narrowest first. Either one of
+ * the results was a flake, or some of the changes fail only together.
  */
-export function findClash({ failures }: Survey): Trial | undefined {
-  return failures.filter(isClash).sort((a, b) => a.members.length - b.members.length)[0];
+export function findClashes({ failures }: Survey): Change[][] {
+  return failures
+    .filter(isClash)
+    .map(({ members }) => members)
+    .sort((a, b) => a.length - b.length);
 }
 
 function isClash({ at, members, orphaned }: Trial): boolean {
   const passedBefore = (change: Change) => change.checks.length === 0 || change.passes.some((pass) => pass.at < at);
-  const passedSince = (pass: Trial) => pass.at > at && members.every((change) => change.passes.includes(pass));
-  return !orphaned && members.length > 0 && members.every(passedBefore) && !members[0]?.passes.some(passedSince);
+  const clearsAll = (pass: Trial) => pass.at > at && members.every((change) => change.passes.includes(pass));
+  return !orphaned && members.length > 0 && members.every(passedBefore) && !members[0]?.passes.some(clearsAll);
 }
 
 /**
- * Parts of a clash can all pass side by side, so it is searched by prefixes: one that passes lands, and one that fails
- * is a narrower clash. The next prefix halves the widest gap between those that are running.
+ * The parts of a clash can all pass side by side, so it is searched by prefixes: one that passes lands, and one that
+ * fails is a narrower clash. The next prefix halves the widest gap between those that are under way.
  */
-export function nextPrefix({ members }: Trial, { running }: Survey): Change[] | undefined {
-  const cuts = running
-    .filter((trial) => trial.lands > 0 && trial.members.every((change, i) => change === members[i]))
-    .map((trial) => trial.members.length)
+export function nextPrefix([clash = [], ...others]: Change[][], { trials }: Survey): Change[] | undefined {
+  const cuts = trials
+    .filter(({ lands, members }) => lands > 0 && isSameChain(members, clash.slice(0, members.length)))
+    .map(({ members }) => members.length)
     .sort((a, b) => a - b);
-  const failedOnce = members.some((change) => change.failures.filter(isClash).length === 1);
-  if ((failedOnce || members.length === 1) && !cuts.includes(members.length)) return members;
+  // A single failure may be a flake, so the first thing to try is the same again.
+  if ((others.length === 0 || clash.length === 1) && !cuts.includes(clash.length)) return clash;
 
-  const [widest] = [...cuts, members.length]
-    .map((end, i) => ({ start: cuts[i - 1] ?? 0, end }))
-    .sort((a, b) => b.end - b.start - (a.end - a.start));
-  if (!widest || widest.end - widest.start < 2) return undefined;
-  return members.slice(0, (widest.start + widest.end) >> 1);
+  const [widest] = [...cuts, clash.length]
+    .map((end, i) => ({ end, width: end - (cuts[i - 1] ?? 0) }))
+    .sort((a, b) => b.width - a.width);
+  return widest && widest.width > 1 ? clash.slice(0, widest.end - (widest.width >> 1)) : undefined;
 }

@@ -32,6 +32,16 @@ export function expectedCulprits(changes: Change[], risks: Risks): number {
   return changes.reduce((sum, change) => sum + risks.of(change), 0);
 }
 
+/** The first of these changes, at least one, that together are expected to hold about this many culprits. */
+export function takeUpTo(changes: Change[], culprits: number, risks: Risks): Change[] {
+  let sum = 0;
+  const end = changes.findIndex((change) => {
+    sum += risks.of(change);
+    return sum - risks.of(change) / 2 > culprits;
+  });
+  return end < 0 ? changes : changes.slice(0, Math.max(1, end));
+}
+
 const chance = (odds: number) => odds / (1 + odds);
 
 /** A failure says nothing new when it holds all the suspects of a narrower one. */

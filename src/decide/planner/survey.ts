@@ -32,7 +32,7 @@ export interface Survey {
   trials: Trial[];
   /** The runs in progress that can still tell something. */
   running: Trial[];
-  /** The failed runs of changes, without those on a tip that failed by itself. */
+  /** The failed runs of changes, without those that a failing tip may have caused. */
   failures: Trial[];
   /** The commits that the target is known to have pointed to. */
   tips: Set<string>;
@@ -56,8 +56,7 @@ export function survey(line: Line): Survey {
   }
 
   const failures = trials.filter(
-    ({ run }) =>
-      run.outcome === "failed" && run.steps.length > 0 && resultsOf(run.onto).at(-1)?.run.outcome !== "failed",
+    ({ run, at }) => run.outcome === "failed" && run.steps.length > 0 && at > recoveryOf(resultsOf(run.onto)),
   );
   for (const trial of failures) for (const change of trial.members) change.failures.push(trial);
 
@@ -70,6 +69,16 @@ export function survey(line: Line): Survey {
 /** A cleared change is believed good, and needs only a place in a run that can land. */
 export function isCleared(change: Change): boolean {
   return change.passes.length > 0 || change.checks.length === 0;
+}
+
+export function isSameChain(a: Change[], b: Change[]): boolean {
+  return a.length === b.length && a.every((change, i) => change === b[i]);
+}
+
+/** When a commit passed after its last failure. A failure on top of it before then may have been its own. */
+function recoveryOf(results: Trial[]): number {
+  const lastFailure = results.findLastIndex(({ run }) => run.outcome === "failed");
+  return lastFailure < 0 ? -1 : (results[lastFailure + 1]?.at ?? Number.POSITIVE_INFINITY);
 }
 
 function readRuns(line: Line, changes: Change[], tips: Set<string>): Trial[] {
