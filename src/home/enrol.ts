@@ -42,10 +42,7 @@ export function keyFileText(
   throw new GateError("usage", problems.join("\n"), "No key was made. For the options, run: gate key new --help");
 }
 
-/**
- * The files that enrol an identity: its key file and, for a builder, the policy of each of `repositories` where it has
- * no lane yet. All are checked before any can be written.
- */
+/** The edits that enrol an identity and name it in `repositories`. All are checked before any can be written. */
 export function enrolment(home: string, profile: Profile, key: PublicJwk, repositories: string[]): Revision[] {
   const [file, text] = [keyFileOf(profile.name), keyFileText(profile, key)];
   if (existsSync(join(home, file))) {
@@ -56,15 +53,25 @@ export function enrolment(home: string, profile: Profile, key: PublicJwk, reposi
     mkdirSync(join(home, "keys"), { recursive: true });
     writeFileSync(join(home, file), text, { flag: "wx", flush: true });
   };
-  return [{ file, write }, ...repositories.map((repository) => withLane(home, repository, profile.name))];
+  return [{ file, write }, ...repositories.map((repository) => naming(home, repository, profile))];
 }
 
-const withLane = (home: string, repository: string, builder: string): Revision =>
-  revise(home, `policy/${repository}.yaml`, policySchema, (document, { builders }) => {
-    if (Object.hasOwn(builders, builder)) return;
-    const all = document.get("builders");
-    if (isMap(all) && all.items.length === 0) all.flow = false;
-    document.setIn(["builders", builder], document.createNode({ refs: laneOf(builder) }));
+/** No team can stand in for these: a lane is one builder's own, and most gates have no reader or releaser. */
+export const isNamedInPolicy = (role: Role): boolean => role === "builder" || role === "reader" || role === "releaser";
+
+const naming = (home: string, repository: string, { name, roles }: Profile): Revision =>
+  revise(home, `policy/${repository}.yaml`, policySchema, (document, policy) => {
+    if (roles.includes("builder") && !Object.hasOwn(policy.builders, name)) {
+      const builders = document.get("builders");
+      if (isMap(builders) && builders.items.length === 0) builders.flow = false;
+      document.setIn(["builders", name], document.createNode({ refs: laneOf(name) }));
+    }
+    for (const role of ["reader", "releaser"] as const) {
+      const list = `${role}s` as const;
+      if (!roles.includes(role) || policy[list].includes(name)) continue;
+      if (document.has(list)) document.addIn([list], name);
+      else document.set(list, document.createNode([name], { flow: true }));
+    }
   });
 
 /** Adds a key, and ends the others at `until`, in seconds since 1970. What they have signed still counts. */

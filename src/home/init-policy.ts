@@ -63,9 +63,6 @@ require: [unit, correctness]
 sensitive:
   require: [maintainers]
   paths: []
-
-readers: ["@${teamOf("reader")}"]
-releasers: ["@${teamOf("releaser")}"]
 `;
 
 function addressOf(remote: string): string {

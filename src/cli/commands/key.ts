@@ -2,7 +2,16 @@ import { join } from "node:path";
 import { Option } from "commander";
 import { shellWords } from "../../client/wording.ts";
 import { GateError } from "../../errors.ts";
-import { enrolment, keyFileOf, keyFileText, type Profile, revocation, rotation, usualKind } from "../../home/enrol.ts";
+import {
+  enrolment,
+  isNamedInPolicy,
+  keyFileOf,
+  keyFileText,
+  type Profile,
+  revocation,
+  rotation,
+  usualKind,
+} from "../../home/enrol.ts";
 import { Home } from "../../home/home.ts";
 import { usualKeyFile } from "../../home/private-key-place.ts";
 import type { Identity } from "../../policy/identity.ts";
@@ -40,13 +49,13 @@ function useOf(name: string, { file }: KeptKey, home?: Home): Line[] {
   return section(`To act as ${name}:`, [shellWords("export", ...url, `GATE_KEY=${file}`)]);
 }
 
-/** Where a new builder gets a lane. Among several repositories, that is for the operator to say. */
-function lanesFor(home: Home, { role, repository }: NewOptions): string[] {
+/** The policies that are to name a new identity. Among several repositories, that is for the operator to say. */
+function policiesToEdit(home: Home, { role, repository }: NewOptions): string[] {
   const { policies, invalid } = home.current();
   const all = [...policies.keys(), ...invalid.keys()];
   const unknown = repository?.find((name) => !all.includes(name));
   if (unknown) throw new GateError("not_found", `There is no policy/${unknown}.yaml`, "Check the name in policy/");
-  return role.includes("builder") ? (repository ?? (all.length === 1 ? all : [])) : [];
+  return role.some(isNamedInPolicy) ? (repository ?? (all.length === 1 ? all : [])) : [];
 }
 
 function partsOf(name: string, home: Home): Line[] {
@@ -65,7 +74,7 @@ async function newKey(name: string, options: NewOptions): Promise<void> {
   const [profile, key] = [{ name, kind, roles, teams, owner, family, logins }, generateKey()];
   const home = options.home ? new Home(options.home) : undefined;
   const text = keyFileText(profile, key);
-  const revisions = home ? enrolment(home.dir, profile, key, lanesFor(home, options)) : [];
+  const revisions = home ? enrolment(home.dir, profile, key, policiesToEdit(home, options)) : [];
   const kept = await keepKey(key, kind, usualKeyFile(name, home?.settings.id), options);
   for (const revision of revisions) revision.write();
 
@@ -137,7 +146,11 @@ making("new")
   .option("--login <login>", "its login on the forge, for CODEOWNERS (repeatable)", listed)
   .option("--owner <person>", "the person who answers for it")
   .addOption(new Option("--home <dir>", "also enrol it in this gate").env("GATE_HOME"))
-  .option("--repository <name>", "where a builder gets a lane, if the gate has several (repeatable)", listed)
+  .option(
+    "--repository <name>",
+    "the policy that is to name a builder, reader or releaser, if there are several (repeatable)",
+    listed,
+  )
   .printing()
   .example(
     "gate key new alex --role builder --family anthropic --home ~/gate",

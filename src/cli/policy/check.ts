@@ -1,0 +1,61 @@
+import { join } from "node:path";
+import { GateError } from "../../errors.ts";
+import { pathsAt } from "../../git/clone-history.ts";
+import { describeProblem, Home, type Problem } from "../../home/home.ts";
+import { readText } from "../../home/text-file.ts";
+import { locate, valueOrThrow } from "../../home/yaml.ts";
+import { lint } from "../../policy/lint.ts";
+import type { Policy } from "../../policy/schema.ts";
+import { nowInSeconds } from "../../records/envelope.ts";
+import { plural } from "../../text.ts";
+import { type Line, type Span, styled } from "../lines.ts";
+import { EXIT, print } from "../output.ts";
+import { type Drafting, repositoryOf, targetIn } from "./draft.ts";
+
+async function pathsFor(policy: Policy, options: Drafting): Promise<string[] | undefined> {
+  const clone = await repositoryOf(policy, options);
+  const tip = clone && (await targetIn(clone, policy));
+  return clone && tip ? pathsAt(clone, tip) : undefined;
+}
+
+export async function check(options: Drafting): Promise<void> {
+  const home = new Home(options.home);
+  const { policies, invalid, keyring, problems } = home.current();
+  const { repository } = options;
+  if (repository && !policies.has(repository) && !invalid.has(repository)) {
+    throw new GateError("not_found", `There is no policy/${repository}.yaml`, "Check the name in policy/");
+  }
+  if (options.repo && !repository && policies.size > 1) {
+    throw new GateError(
+      "usage",
+      "The gate has several policies.",
+      "Say which one --repo is for, with --repository NAME",
+    );
+  }
+
+  const errors = [...problems];
+  const warnings: Problem[] = [];
+  const unseen: string[] = [];
+  for (const [name, policy] of [...policies].filter(([name]) => !repository || name === repository)) {
+    const file = `policy/${name}.yaml`;
+    const text = valueOrThrow(readText(join(home.dir, file), file), "config_invalid");
+    const paths = await pathsFor(policy, options);
+    const found = lint(policy, keyring, paths, nowInSeconds());
+    errors.push(...locate(file, text, found.errors));
+    warnings.push(...locate(file, text, found.warnings));
+    if (!paths) unseen.push(name);
+  }
+
+  const listed = (label: Span, all: Problem[]): Line[] =>
+    all.map((problem) => [label, ": ", describeProblem({ ...problem, file: join(options.home, problem.file) })]);
+  const files = `${plural(policies.size + invalid.size, "policy file")} and ${plural(keyring.identities.length, "valid key file")}`;
+  print(options, { errors, warnings, patterns_unchecked: unseen }, [
+    ...listed(styled("red", "error"), errors),
+    ...listed(styled("yellow", "warning"), warnings),
+    `${files}: ${plural(errors.length, "error")}, ${plural(warnings.length, "warning")}.`,
+    ...(unseen.length > 0
+      ? [`To try the patterns of ${unseen.join(", ")} on real paths, name a clone with --repo DIR`]
+      : []),
+  ]);
+  if (errors.length > 0) process.exitCode = EXIT.refused;
+}
