@@ -66,16 +66,20 @@ export class QueueSimulation {
   /** Free runners claim, time passes, and results arrive one by one. False if nothing was running. */
   tick(): boolean {
     this.#settle();
+    for (const run of this.#jobs.keys()) if (!isWanted(this.line, run)) this.#cancel(run);
     while (this.#jobs.size < (this.#setting.runners ?? this.line.parallel) && this.#claim());
     const busy = this.#jobs.size > 0;
     this.now++;
     for (const [run, { ends, failed }] of this.#jobs) {
       if (ends > this.now) continue;
+      if (!isWanted(this.line, run)) {
+        this.#cancel(run);
+        continue;
+      }
       this.#jobs.delete(run);
       Object.assign(run, { outcome: failed.length > 0 ? "failed" : "passed", failed });
       this.#settle();
     }
-    for (const run of this.#jobs.keys()) if (!isWanted(this.line, run)) this.#cancel(run);
     return busy;
   }
 

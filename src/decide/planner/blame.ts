@@ -3,7 +3,7 @@ import type { Risks } from "./risk.ts";
 import { type Change, isCleared, type Survey, type Trial } from "./survey.ts";
 
 /** How much likelier than a flake it must be that a change is at fault, before it is put out. */
-const ODDS_TO_PUT_OUT = 20;
+const ODDS_TO_PUT_OUT = 100;
 /** Further attempts at one commit could not pass, so this many failures alone are enough at any odds. */
 const MOST_FAILURES_ALONE = 3;
 
@@ -14,21 +14,23 @@ export type Blame =
   | { status: "unwitnessed" }
   | { status: "open" };
 
+/** How the target was while a run failed. Another run can settle what is unknown, but not what is doubtful. */
+type TargetState = "green" | "unknown" | "doubtful";
+
 export function blame(change: Change, survey: Survey, risks: Risks): Blame {
   const lastPass = change.passes.at(-1)?.at ?? -1;
   const failures = change.failures.filter((failure) => failure.at > lastPass);
   const alone = failures.filter((failure) => isOnlyAddition(change, failure.run, survey));
   if (alone.length === 0) return { status: "open" };
 
-  const witnessed = alone.filter((failure) => isWitnessed(change, failure, survey));
-  const runs = proof(change, witnessed, failures, risks);
+  const views = alone.map((failure) => ({ failure, target: targetDuring(change, failure, survey) }));
+  const proofUnless = (...excuses: TargetState[]) => {
+    const counted = views.filter(({ target }) => !excuses.includes(target)).map(({ failure }) => failure);
+    return proof(change, counted, failures, risks);
+  };
+  const runs = proofUnless("doubtful", "unknown");
   if (runs) return { status: "proven", runs };
-
-  // Only the tip can be tested, so it is too late for an earlier base that never passed.
-  const hopeful = alone.filter(
-    (failure) => baseOf(failure.run) === survey.line.tip || basePass(change, failure, survey),
-  );
-  return { status: proof(change, hopeful, failures, risks) ? "unwitnessed" : "open" };
+  return { status: proofUnless("doubtful") ? "unwitnessed" : "open" };
 }
 
 /** The latest pass of the commit under a change's lone run, on a check in question, since the change first failed. */
@@ -46,12 +48,17 @@ function isOnlyAddition(change: Change, run: Run, { tips }: Survey): boolean {
   return run.steps.at(-1)?.id === change.id && tips.has(baseOf(run));
 }
 
-/** A target can turn red with no new commit, so besides its own pass, something must pass after the failure. */
-function isWitnessed(change: Change, failure: Trial, survey: Survey): boolean {
-  return (
-    basePass(change, failure, survey) !== undefined &&
-    survey.trials.some(({ at, run }) => at > failure.at && vouchesFor(run, failure.run))
-  );
+/**
+ * A target can turn red with no new commit, so its own pass is not enough: something must also pass after the failure,
+ * before any tip fails.
+ */
+function targetDuring(change: Change, failure: Trial, survey: Survey): TargetState {
+  // Only the tip can be tested, so it is too late for an earlier base that has not passed.
+  if (!basePass(change, failure, survey)) return baseOf(failure.run) === survey.line.tip ? "unknown" : "doubtful";
+  const isRedTip = (run: Run) => run.steps.length === 0 && run.outcome === "failed";
+  const next = survey.trials.find(({ at, run }) => at > failure.at && (isRedTip(run) || vouchesFor(run, failure.run)));
+  if (!next) return "unknown";
+  return isRedTip(next.run) ? "doubtful" : "green";
 }
 
 function vouchesFor(witness: Run, run: Run): boolean {

@@ -60,7 +60,7 @@ export function survey(line: Line): Survey {
   );
   for (const trial of failures) for (const change of trial.members) change.failures.push(trial);
 
-  const running = trials.filter((trial) => trial.run.outcome === "running" && canTell(trial, line, failures));
+  const running = trials.filter((trial) => trial.run.outcome === "running" && canTell(trial, line, trials));
   for (const trial of running) for (const change of trial.members) change.running.push(trial);
 
   return { line, changes, trials, running, failures, tips, resultsOf };
@@ -103,10 +103,13 @@ function readRuns(line: Line, changes: Change[], tips: Set<string>): Trial[] {
 }
 
 /** A run that can no longer land is still worth finishing if it bears on a failure that is being traced. */
-function canTell({ run, members, orphaned, lands }: Trial, line: Line, failures: Trial[]): boolean {
+function canTell({ run, members, orphaned, lands }: Trial, line: Line, trials: Trial[]): boolean {
   if (lands > 0) return true;
   if (run.steps.length > 0)
     return !orphaned && members.some((change) => !isCleared(change) && change.failures.length > 0);
   if (run.onto === line.tip) return line.waiting.length > 0;
-  return failures.some((failure) => failure.run.onto === run.onto && failure.members.length === 1);
+  // A test of an earlier tip is the witness for a change that was tested alone on it.
+  return trials.some(
+    (other) => other.run.onto === run.onto && other.run.steps.length === 1 && other.members.length === 1,
+  );
 }

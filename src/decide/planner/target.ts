@@ -44,20 +44,32 @@ export function loneSuspect({ run, members: [change] }: Trial, { line }: Survey)
 
 /**
  * What to try on a red tip: the changes that need none of its failing checks, then everything, then each change alone,
- * newest first, since a fix may share the line with a culprit. Nothing is tried twice, so the runs come to an end.
+ * newest first, since a fix may share the line with a culprit. Tries are counted, so the runs come to an end.
  */
 export function seekFix({ line, changes, trials }: Survey, red: Run): Change[] | undefined {
-  const tried = trials.filter(({ run }) => run.onto === line.tip).map(({ members }) => members);
-  const triedAlone = new Set(tried.filter((members) => members.length === 1).flat());
+  const onTip = trials.filter(({ run }) => run.onto === line.tip);
+  const tried = onTip.map(({ members }) => members);
+  const lone = onTip.filter(({ run }) => run.steps.length === 1);
+  const triedAlone = new Set(lone.flatMap(({ members }) => members));
   const hopefuls = changes.filter((change) => !triedAlone.has(change));
+
   const isUnaffected = (change: Change) => !change.checks.some((check) => red.failed.includes(check));
-  const hasUntried = (batch: Change[], among: Change[][]) => {
-    const seen = new Set(among.flat());
-    return batch.some((change) => !seen.has(change));
-  };
   const unaffected = hopefuls.filter(isUnaffected);
   const triedUnaffected = tried.filter((members) => members.every(isUnaffected));
-  if (hasUntried(unaffected, triedUnaffected)) return unaffected;
-  if (hasUntried(hopefuls, tried)) return hopefuls;
-  return hopefuls.length > 0 ? hopefuls.slice(-1) : undefined;
+  if (!isCovered(unaffected, triedUnaffected)) return unaffected;
+  if (!isCovered(hopefuls, tried)) return hopefuls;
+  if (hopefuls.length > 0) return hopefuls.slice(-1);
+
+  // A change that came after the tip went red is probably its fix, and one flake must not leave the target broken.
+  const redAt = trials.findIndex(({ run }) => run === red);
+  const earlier = new Set(trials.slice(0, redAt).flatMap(({ members }) => members));
+  const hasFailedOnce = (change: Change) =>
+    lone.filter(({ members }) => members[0] === change).length === 1 && change.running.length === 0;
+  const newcomer = changes.findLast((change) => !earlier.has(change) && hasFailedOnce(change));
+  return newcomer && [newcomer];
+}
+
+function isCovered(changes: Change[], batches: Change[][]): boolean {
+  const held = new Set(batches.flat());
+  return changes.every((change) => held.has(change));
 }
