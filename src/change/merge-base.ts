@@ -99,7 +99,7 @@ export async function standings(parentsOf: ParentsOf, tip: Oid, spans: Span[]): 
   const starts = spans.map(({ base, candidate, descends }) => (descends ? base : candidate));
   const held = await heldAbove(graph, tip, await findFloor(graph, tip, starts));
   return spans.map(({ base, candidate, descends, commits }) => {
-    if (descends && base === tip) return "tip";
+    if (base === tip && (descends || !held.has(candidate))) return "tip";
     if (held.has(candidate)) return "landed";
     return descends && held.has(base) && !commits.some((commit) => held.has(commit)) ? "behind" : "astray";
   });

@@ -34,6 +34,7 @@ interface Waiting {
 export interface ListOptions {
   repository?: string;
   request_id?: string;
+  source_ref?: string;
   /** `open` by default. */
   state?: State | "open" | "closed";
   limit?: number;
@@ -147,7 +148,7 @@ export class GateClient {
     return this.bytes({ path: `${requestPath(request)}/pack`, query: { revision } });
   }
 
-  /** Open requests come oldest first, closed ones newest first. A `request_id` is found whatever its state. */
+  /** Open requests come oldest first, closed ones newest first. `request_id` and `source_ref` find any state. */
   list(options: ListOptions = {}): Promise<StatusList> {
     return this.json({ path: "/v1/proposals", query: { ...options } });
   }

@@ -23,18 +23,20 @@ interface AboutTarget {
 
 export interface IntendedChange {
   request_id: string;
+  candidate_commit: Oid;
   /** The id of the proposal. */
   proposal: string;
   /** The candidate after a fast-forward, else the change's own queue commit. */
   commit: Oid;
   /** The ids of the records that permit it. */
   records: string[];
+  /** How each requirement passed, and each block was lifted. Their artifacts had their digests. */
   conditions: Condition[];
   /** The facts that came from blobs, which a change pack does not hold. */
   measures: Measure[];
   changed_lines: [path: string, ranges: LineRange[]][];
   owners?: Ownership[];
-  merged?: Record<string, Oid>;
+  merged?: [path: string, blob: Oid][];
 }
 
 /** Journaled before the push. It has landed once `to` is the target's tip or an ancestor of it. */
@@ -47,8 +49,6 @@ export interface Intent extends AboutTarget {
   records: string[];
   /** Checks on `to` whose failure `allow_base_failures` excused. */
   excused: string[];
-  /** The artifacts that were found to have their digests. */
-  artifacts: string[];
   /** Digests of the policy, the key set and the change pack. */
   policy: string;
   keys: string;

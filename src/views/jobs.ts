@@ -45,6 +45,17 @@ export const queue = z.object({
       started_at: z.iso.datetime(),
     }),
   ),
+  jobs: z
+    .array(
+      z.object({
+        id: z.string(),
+        kind: z.enum(["check", "review"]),
+        requirement: z.string(),
+        commit,
+        holder: z.string(),
+      }),
+    )
+    .describe("Every job that a worker holds, in the queue or not."),
 });
 
 export type Job = z.infer<typeof job>;

@@ -1,0 +1,98 @@
+import express, { type Express, type NextFunction, type Request, type Response } from "express";
+import * as z from "zod";
+import { GateError } from "../errors.ts";
+import { LIMITS } from "../limits.ts";
+import type { Viewer } from "../reads/viewer.ts";
+import { watchFor } from "../turns.ts";
+import { refusalOf, sendProblem } from "./problems.ts";
+import type { Api, Call, CallByViewer, Route } from "./route.ts";
+
+function inputOf({ input }: Route, request: Request): unknown {
+  const parsed = input?.safeParse({ ...request.query, ...request.params });
+  if (!parsed?.error) return parsed?.data;
+  const detail = parsed.error.issues.map(({ path, message }) => `${z.core.toDotPath(path)}: ${message}`).join("; ");
+  throw new GateError(
+    "bad_request",
+    `A parameter is wrong (${detail}).`,
+    "Correct it. /openapi.json describes every call.",
+  );
+}
+
+/** A body is read only when its route asks, which is after its token has been checked. */
+function bodyReader({ limit = 0 } = {}): (request: Request, response: Response) => Promise<Buffer> {
+  const read = express.raw({ type: () => true, limit });
+  return (request, response) =>
+    new Promise((resolve, reject) =>
+      read(request, response, (error?: Error & { status?: number }) => {
+        if (!error) resolve(request.body ?? Buffer.alloc(0));
+        else if (error.status === 413)
+          reject(new GateError("too_large", `The body is over the limit of ${limit / 2 ** 20} MiB.`, "Send less."));
+        else reject(new GateError("bad_request", `The body cannot be read: ${error.message}.`, "Send it again."));
+      }),
+    );
+}
+
+function poller({ api, request, response }: Call<unknown>, first: Viewer): CallByViewer<unknown>["poll"] {
+  return (seconds, probe) => {
+    if (!seconds) return probe(first);
+    const ending = new AbortController();
+    const end = (): void => ending.abort();
+    response.once("close", end);
+    api.draining.addEventListener("abort", end, { signal: ending.signal });
+    const { pulse } = api.ledger.journal;
+    const patience = {
+      seconds: api.draining.aborted ? 0 : Math.min(seconds, LIMITS.longPollSeconds),
+      signal: ending.signal,
+    };
+    return api.allowance.holding(first.identity.name, () =>
+      watchFor(pulse, patience, async () =>
+        probe(await api.tokens.viewerOf(request.headers.authorization, { catchUp: false })),
+      ),
+    );
+  };
+}
+
+function handlerOf(api: Api, route: Route): (request: Request, response: Response) => Promise<void> {
+  const readBody = bodyReader(route.body);
+  return async (request, response) => {
+    const callOf = (): Call<unknown> => ({
+      api,
+      request,
+      response,
+      input: inputOf(route, request),
+      body: () => readBody(request, response),
+    });
+    const withViewer = async (): Promise<CallByViewer<unknown>> => {
+      const viewer = await api.tokens.viewerOf(request.headers.authorization);
+      api.allowance.charge(viewer.identity.name);
+      const call = callOf();
+      return { ...call, viewer, poll: poller(call, viewer) };
+    };
+    const reply = route.token ? await route.handle(await withViewer()) : await route.handle(callOf());
+    if (reply !== undefined) response.setHeader("content-type", "application/json").end(JSON.stringify(reply));
+  };
+}
+
+export function createApp(api: Api, routes: Route[]): Express {
+  const app = express().disable("x-powered-by").disable("etag");
+  app.use((_, response, next) => {
+    response.setHeader("cache-control", "no-store").setHeader("x-content-type-options", "nosniff");
+    next();
+  });
+  for (const route of routes) app[route.method](route.path.replace(/\{(\w+)\}/g, ":$1"), handlerOf(api, route));
+  app.use(({ method, path }) => {
+    throw new GateError("not_found", `The gate has no ${method} ${path}`, "/openapi.json describes every call.");
+  });
+  app.use((error: unknown, { method, path }: Request, response: Response, _: NextFunction) => {
+    const refusal = refusalOf(error);
+    if (response.headersSent) return void response.destroy();
+    if (refusal.code === "internal_error" || refusal.code === "storage_unavailable") {
+      api.ledger.log.error(
+        { method, path, error: error instanceof Error ? error.stack : String(error) },
+        "a call failed",
+      );
+    }
+    sendProblem(response, refusal);
+  });
+  return app;
+}

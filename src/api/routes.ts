@@ -1,0 +1,24 @@
+import * as z from "zod";
+import { openApiOf } from "./openapi.ts";
+import { openRoute, type Route } from "./route.ts";
+import { artifactRoutes } from "./routes/artifacts.ts";
+import { gateRoutes } from "./routes/gate.ts";
+import { gitRoutes } from "./routes/git.ts";
+import { jobRoutes } from "./routes/jobs.ts";
+import { proposalRoutes } from "./routes/proposals.ts";
+import { recordRoutes } from "./routes/records.ts";
+
+let description: object | undefined;
+
+export const ROUTES: Route[] = [
+  ...recordRoutes,
+  ...proposalRoutes,
+  ...jobRoutes,
+  ...artifactRoutes,
+  ...gitRoutes,
+  ...gateRoutes,
+  openRoute(
+    { method: "get", path: "/openapi.json", summary: "This description", reply: z.unknown() },
+    async () => (description ??= openApiOf(ROUTES)),
+  ),
+];

@@ -1,0 +1,76 @@
+import { needsPerson } from "../decide/evaluate.ts";
+import type { Need } from "../decide/evidence.ts";
+import { checksWanted } from "../decide/offers.ts";
+import { isWanted } from "../decide/planner/plan.ts";
+import type { Config } from "../home/home.ts";
+import type { Reading } from "../journal/shelves.ts";
+import type { RequestFile } from "../ledger/board.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+import { type Situation, unresolvedIntents } from "../ledger/situation.ts";
+import { type Lineup, lineupOf } from "../queue/lineup.ts";
+import { type JudgedRun, runEntries } from "../queue/runs.ts";
+
+export type CheckWanted = Need & { check: string };
+
+/** All the work that one repository has to offer, at one moment. */
+export interface Workload {
+  situation: Situation;
+  files: RequestFile[];
+  lineup?: Lineup;
+  /** The queue's runs that can still tell something. */
+  running: JudgedRun[];
+  /** The queue may start another run. */
+  isQueueOpen: boolean;
+  /** For candidates, each with the place of its proposal in the journal. */
+  checks: (CheckWanted & { seq: number })[];
+  /** So many changes wait for people that no review is to start. */
+  isBacklogged: boolean;
+  reading: Reading;
+}
+
+async function gather(ledger: Ledger, config: Config, repository: string): Promise<Workload | undefined> {
+  const reading = ledger.journal.reading();
+  const situation = await ledger.situations.of(reading, config, repository);
+  if (!situation) return undefined;
+  const { authority, holds } = situation;
+  const [intents] = await Promise.all([unresolvedIntents(reading, repository), runEntries(reading, repository)]);
+  const files = (await ledger.board.open(repository)).filter(({ history }) => !history.intent);
+  const lineup =
+    authority.policy.landing === "queue" ? await lineupOf(ledger, repository, authority, files) : undefined;
+  const { planned } = lineup ?? {};
+  const cap = authority.policy.limits.waiting_for_people;
+  return {
+    situation,
+    files,
+    lineup,
+    running: planned?.runs.filter((run) => run.outcome === "running" && isWanted(planned.line, run)) ?? [],
+    isQueueOpen: holds.length === 0 && intents.length === 0,
+    checks: files.flatMap((file) =>
+      checksWanted(file.under(authority)).map((need) => ({ ...need, seq: file.history.proposal.seq })),
+    ),
+    isBacklogged:
+      cap !== undefined && files.filter((file) => needsPerson(file.under(authority).conditions)).length >= cap,
+    reading,
+  };
+}
+
+/** Workers that wait together share one look at each repository. */
+export class Workloads {
+  readonly #ledger: Ledger;
+  #beat = -1;
+  #known = new Map<string, Promise<Workload | undefined>>();
+
+  constructor(ledger: Ledger) {
+    this.#ledger = ledger;
+  }
+
+  of(config: Config, repository: string): Promise<Workload | undefined> {
+    const { count } = this.#ledger.journal.pulse;
+    if (count !== this.#beat) [this.#beat, this.#known] = [count, new Map()];
+    const known = this.#known;
+    const workload = known.get(repository) ?? gather(this.#ledger, config, repository);
+    known.set(repository, workload);
+    workload.catch(() => known.delete(repository));
+    return workload;
+  }
+}

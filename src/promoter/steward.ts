@@ -1,0 +1,145 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Authority, Sighting } from "../decide/facts.ts";
+import { GateError, messageOf } from "../errors.ts";
+import type { Mirror } from "../git/mirror.ts";
+import type { Draft, Trouble } from "../journal/entries.ts";
+import type { RequestFile } from "../ledger/board.ts";
+import { type Situation, troubleOf, unresolvedIntents } from "../ledger/situation.ts";
+import { type Lineup, lineupOf } from "../queue/lineup.ts";
+import { runEntries } from "../queue/runs.ts";
+import { ejectionsOf, retirementsOf } from "../queue/upkeep.ts";
+import type { Promoter } from "./context.ts";
+import { Inspector } from "./inspector.ts";
+import { Lander } from "./lander.ts";
+import { reconcile } from "./reconcile.ts";
+import { newsOf, survey } from "./survey.ts";
+
+const BACKOFF_MS = { least: 250, most: 30_000 };
+
+/**
+ * Looks after one repository's target. Each pass starts from the journal and the remote as they are then,
+ * so a pass that is cut short anywhere is made good by the next.
+ */
+export class Steward {
+  readonly #promoter: Promoter;
+  readonly #repository: string;
+  readonly #inspector: Inspector;
+  readonly #lander: Lander;
+  /** How each request stood when the remote was last asked about it. */
+  #seen = new Map<string, unknown>();
+  #last?: Situation;
+  #pollAt = 0;
+  #failing?: { since: number; retryAt: number };
+
+  constructor(promoter: Promoter, repository: string, mirror: Mirror) {
+    this.#promoter = promoter;
+    this.#repository = repository;
+    this.#inspector = new Inspector(promoter, mirror);
+    this.#lander = new Lander(promoter, repository, mirror, this.#inspector);
+  }
+
+  /** When the next pass is due even if nothing arrives. */
+  get dueAt(): number {
+    return this.#failing?.retryAt ?? this.#pollAt;
+  }
+
+  async pass(): Promise<void> {
+    const { configs, situations, journal, log } = this.#promoter;
+    const situation = await situations.of(journal.reading(), await configs.current(), this.#repository);
+    if (!situation || situation.invalid) {
+      this.#failing = undefined;
+      this.#pollAt = this.#nextPoll();
+      return;
+    }
+    if (situation.authority !== this.#last?.authority) [this.#pollAt, this.#failing] = [0, undefined];
+    else if (this.#failing && Date.now() < this.#failing.retryAt) return;
+
+    const trouble = await this.#tend(situation).catch((error): Trouble => {
+      const remedy = error instanceof GateError ? error.remedy : "An operator reads the promoter's log.";
+      if (!(error instanceof GateError)) log.error({ repository: this.#repository, err: error }, "the promoter failed");
+      return { code: "remote_unavailable", reason: messageOf(error), remedy };
+    });
+    this.#last = situation;
+    const since = this.#failing?.since ?? Date.now();
+    const delay = Math.min(Math.max((Date.now() - since) / 4, BACKOFF_MS.least), BACKOFF_MS.most);
+    this.#failing = trouble && { since, retryAt: Date.now() + delay };
+    await this.#report(trouble);
+  }
+
+  #nextPoll(): number {
+    return Date.now() + this.#promoter.home.settings.poll_seconds * 1000;
+  }
+
+  async #report(trouble: Trouble | undefined): Promise<void> {
+    const [{ journal, log }, repository] = [this.#promoter, this.#repository];
+    if (isDeepStrictEqual(trouble, await troubleOf(journal.reading(), repository))) return;
+    if (trouble) log.warn({ repository, ...trouble }, "cannot land");
+    await journal.append([{ kind: "trouble", repository, trouble: trouble ?? null }]);
+  }
+
+  async #tend(situation: Situation): Promise<Trouble | undefined> {
+    const [promoter, repository, { authority }] = [this.#promoter, this.#repository, situation];
+    const { journal, board, mirrors, witness } = promoter;
+    const files = await board.open(repository);
+    const isUnresolved = (await unresolvedIntents(journal.reading(), repository)).length > 0;
+    const lineup = isUnresolved ? undefined : await lineupOf(promoter, repository, authority, files);
+    if (lineup && (await this.#keepQueue(lineup))) return undefined;
+
+    const landing = situation.holds.length === 0 ? lineup?.landing : undefined;
+    const adopting = this.#last?.freezer?.kind === "move" && !situation.freezer;
+    const isPoll = isUnresolved || adopting || this.#failing !== undefined || Date.now() >= this.#pollAt;
+    const members = new Set(landing?.changes.map(({ file }) => file));
+    const due = files.filter(
+      (file) => isPoll || members.has(file) || this.#seen.get(file.id) !== markOf(file, authority),
+    );
+    if (lineup) this.#lander.anticipate(authority.policy, lineup);
+    if (!isPoll && due.length === 0) return undefined;
+    const rollback = await witness.check(journal);
+    if (rollback) return rollback;
+
+    // The guard is taken before the fetch: had another promoter landed meanwhile, this tip would look like a rewind.
+    const reading = await this.#lander.guard();
+    const fetched = await mirrors.fetch(
+      repository,
+      authority.policy,
+      due.map(({ dossier }) => dossier.proposal.payload),
+    );
+    const moves = await reconcile(promoter, reading, {
+      repository,
+      policy: authority.policy,
+      tip: fetched.tip,
+      adopting,
+    });
+    if (moves.length > 0) {
+      this.#pollAt = 0;
+      await journal.append(moves, [reading]);
+      return undefined;
+    }
+
+    const sightings = await survey(promoter, this.#inspector, { authority, fetched, files: due, landing: members });
+    await journal.append(newsOf(sightings));
+    this.#remember(files, sightings, authority);
+    if (isPoll) this.#pollAt = this.#nextPoll();
+    if (!landing || landing.from !== fetched.tip) return undefined;
+    return this.#lander.land(authority.policy, landing, sightings);
+  }
+
+  /** Returns whether the line has changed. */
+  async #keepQueue(lineup: Lineup): Promise<boolean> {
+    const { journal } = this.#promoter;
+    const runs = await runEntries(journal.reading(), this.#repository);
+    const drafts: Draft[] = [...ejectionsOf(lineup), ...retirementsOf(this.#repository, runs, lineup)];
+    return (await journal.append(drafts)) === "appended";
+  }
+
+  #remember(files: RequestFile[], sightings: Map<RequestFile, Sighting>, authority: Authority): void {
+    this.#seen = new Map(
+      files.map((file) => [file.id, sightings.has(file) ? markOf(file, authority) : this.#seen.get(file.id)]),
+    );
+    this.#inspector.keepOnly(files);
+  }
+}
+
+/** A request is looked at when it is proposed and when it becomes ready, so that landing it later costs little. */
+const markOf = (file: RequestFile, authority: Authority): unknown =>
+  file.dossier.sighting.doubt ? file : `${file.dossier.proposal.id} ${file.under(authority).ready}`;
