@@ -159,6 +159,15 @@ describe("a red target", () => {
     expect([queue.drain(), queue.line.waiting]).toEqual([1, []]);
   });
 
+  test("gives a fix a second try after a flake", () => {
+    let tries = 0;
+    const queue = queueOf("ab", (holds) => !holds("fix") || tries++ === 0);
+    queue.drain();
+    queue.arrive("fix");
+    queue.drain();
+    expect([...queue.landed.keys()]).toEqual(["fix", "a", "b"]);
+  });
+
   test("holds up only the changes that need its failing check", () => {
     const queue = queueOf("ab", (_, check) => check === "test");
     for (const id of "cd") queue.arrive(id, ["lint"]);

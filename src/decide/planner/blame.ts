@@ -17,6 +17,7 @@ export type Blame =
 /** How the target was while a run failed. Another run can settle what is unknown, but not what is doubtful. */
 type TargetState = "green" | "unknown" | "doubtful";
 
+/** Whether a change has failed enough to be put out. A pass forgives the failures before it. */
 export function blame(change: Change, survey: Survey, risks: Risks): Blame {
   const lastPass = change.passes.at(-1)?.at ?? -1;
   const failures = change.failures.filter((failure) => failure.at > lastPass);

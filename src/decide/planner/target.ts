@@ -49,9 +49,11 @@ export function loneSuspect({ run, members: [change] }: Trial, { line }: Survey)
 export function seekFix({ line, changes, trials }: Survey, red: Run): Change[] | undefined {
   const onTip = trials.filter(({ run }) => run.onto === line.tip);
   const tried = onTip.map(({ members }) => members);
-  const lone = onTip.filter(({ run }) => run.steps.length === 1);
-  const triedAlone = new Set(lone.flatMap(({ members }) => members));
-  const hopefuls = changes.filter((change) => !triedAlone.has(change));
+  const triesAlone = new Map<Change | undefined, number>();
+  for (const { run, members } of onTip) {
+    if (run.steps.length === 1) triesAlone.set(members[0], (triesAlone.get(members[0]) ?? 0) + 1);
+  }
+  const hopefuls = changes.filter((change) => !triesAlone.has(change));
 
   const isUnaffected = (change: Change) => !change.checks.some((check) => red.failed.includes(check));
   const unaffected = hopefuls.filter(isUnaffected);
@@ -63,8 +65,7 @@ export function seekFix({ line, changes, trials }: Survey, red: Run): Change[] |
   // A change that came after the tip went red is probably its fix, and one flake must not leave the target broken.
   const redAt = trials.findIndex(({ run }) => run === red);
   const earlier = new Set(trials.slice(0, redAt).flatMap(({ members }) => members));
-  const hasFailedOnce = (change: Change) =>
-    lone.filter(({ members }) => members[0] === change).length === 1 && change.running.length === 0;
+  const hasFailedOnce = (change: Change) => triesAlone.get(change) === 1 && change.running.length === 0;
   const newcomer = changes.findLast((change) => !earlier.has(change) && hasFailedOnce(change));
   return newcomer && [newcomer];
 }
