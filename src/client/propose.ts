@@ -7,7 +7,7 @@ import { short } from "../text.ts";
 import type { RepositoryView } from "../views/gate.ts";
 import type { Status } from "../views/status.ts";
 import type { GateClient } from "./client.ts";
-import { collect, findRepository } from "./find.ts";
+import { findRepository } from "./find.ts";
 import { type Checkout, sourceOf } from "./source.ts";
 import { branchName, shellWords } from "./wording.ts";
 
@@ -51,10 +51,11 @@ async function inferProposal(
   const source_ref = await sourceOf(checkout, choices.source_ref);
 
   const { request_id } = choices;
-  const listing = await collect((cursor) => client.list({ repository: repository.name, request_id, cursor }));
-  const open = listing.proposals.findLast(
-    (status) => status.builder === me.name && !status.closed_at && (request_id || status.source_ref === source_ref),
-  );
+  const { proposals } = await client.list({
+    repository: repository.name,
+    ...(request_id ? { request_id } : { source_ref }),
+  });
+  const open = proposals.find(({ builder, closed_at }) => builder === me.name && !closed_at);
   const base_commit = base
     ? await namedBase(client, clone, repository, base)
     : ((await stackedOn(checkout, open)) ?? fork);

@@ -5,8 +5,9 @@ import type { GateClient, RequestKey } from "./client.ts";
 
 const PAUSE_MS = 250;
 
+/** The gate calls for an approver only once checks and reviews have passed. */
 export const needsOnlyAPerson = ({ state, waiting_on }: Status): boolean =>
-  state === "waiting" && waiting_on.length > 0 && waiting_on.every((role) => role === "approver");
+  state === "waiting" && waiting_on.includes("approver");
 
 const isSettled = (status: Status): boolean =>
   (status.state !== "waiting" && status.state !== "queued") || needsOnlyAPerson(status);
@@ -23,6 +24,7 @@ export async function waitFor(
     const wait = Math.min(Math.max(Math.ceil((deadline - Date.now()) / 1000), 0), LIMITS.longPollSeconds);
     const status = await client.status(request, { wait, signal });
     if (isSettled(status) || Date.now() + PAUSE_MS >= deadline) return status;
+    // A gate that is shutting down answers at once, and must not be asked in a tight loop.
     await sleep(PAUSE_MS, undefined, { signal });
   }
 }

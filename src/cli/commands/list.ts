@@ -16,7 +16,9 @@ const CLOSED = ["closed", "promoted", "withdrawn"];
 
 export default command("list", "anyone")
   .summary("List requests, and the queue")
-  .description("List requests and what holds each, then each merge queue: its line, and what is under test.")
+  .description(
+    "List requests and what holds each, then each merge queue: its line, what is under test, and the jobs that workers hold.",
+  )
   .option("--repository <name>", "only this repository")
   .addOption(
     new Option("--state <state>", "only these")
@@ -33,14 +35,9 @@ export default command("list", "anyone")
     const me = await client.me();
     const shown = repository ? [await findRepository(me, repository)] : me.repositories;
     const repositories = CLOSED.includes(state) ? [] : shown;
-    const [{ proposals, more }, queues] = await Promise.all([
-      collect((cursor) => client.list({ repository, state, cursor }), limit),
-      Promise.all(
-        repositories
-          .filter(({ landing }) => landing === "queue")
-          .map(async ({ name }) => [name, await client.queue(name)] as const),
-      ),
-    ]);
+    const { proposals, more } = await collect((cursor) => client.list({ repository, state, cursor }), limit);
+    const busy = repositories.filter(({ name }) => proposals.some((status) => status.repository === name));
+    const queues = await Promise.all(busy.map(async ({ name }) => [name, await client.queue(name)] as const));
     const holds = repositories.flatMap(({ name, holds }) => holds.map((hold) => ({ repository: name, ...hold })));
     print(options, { proposals, more, holds, queues: Object.fromEntries(queues) }, [
       ...(proposals.length > 0 ? requestTable(proposals) : [`No request is ${state}.`]),

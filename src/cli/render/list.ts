@@ -60,7 +60,7 @@ export const holdLines = (repositories: RepositoryView[]): Line[] =>
     ),
   );
 
-export function queueLines(repository: string, { line, running, target_red }: Queue): Line[] {
+export function queueLines(repository: string, { line, running, target_red, jobs }: Queue): Line[] {
   const red = target_red.length > 0 ? [styled("red", `The target itself fails ${target_red.join(", ")}.`)] : [];
   const waiting = line.map(({ request_id, why }, index) => [`${index + 1}.`, request_id, why]);
   const runs = running.map(({ commit, requests, checks, runners, started_at }) => [
@@ -69,8 +69,13 @@ export function queueLines(repository: string, { line, running, target_red }: Qu
     `for ${ageOf(started_at)}`,
     `${plural(requests.length, "change")}: ${some(requests, 5)}`,
   ]);
+  const held = jobs.map(({ id, holder, requirement, commit }) => [
+    id,
+    `${holder} has ${requirement} of ${short(commit)}`,
+  ]);
   return [
     ...section(`In line for ${repository}`, [...red, ...table(waiting)]),
     ...section(`Under test for ${repository}`, table(runs)),
+    ...section(`Jobs in hand for ${repository}`, table(held)),
   ];
 }
