@@ -1,12 +1,15 @@
 import { defineConfig } from "vitest/config";
 
+const shared = { env: { GATE_LOG: process.env.GATE_LOG ?? "silent" }, testTimeout: 120_000, hookTimeout: 120_000 };
+
 export default defineConfig({
   test: {
-    testTimeout: 90_000,
-    hookTimeout: 90_000,
+    globalSetup: "test/support/build.ts",
+    // Most of a test's time is spent waiting for git.
+    maxWorkers: "100%",
     projects: [
-      { extends: true, test: { name: "core", include: ["test/**/*.test.ts"], exclude: ["test/services/**"] } },
-      { extends: true, test: { name: "services", include: ["test/services/**/*.test.ts"] } },
+      { test: { ...shared, name: "core", include: ["test/**/*.test.ts"], exclude: ["test/services/**"] } },
+      { test: { ...shared, name: "services", include: ["test/services/**/*.test.ts"] } },
     ],
   },
 });

@@ -8,6 +8,10 @@ import { openLedger } from "../ledger/ledger.ts";
 import { keepMirrorsTidy } from "../ledger/tidy.ts";
 import { Allowance } from "./allowance.ts";
 import { createApp } from "./app.ts";
+import { workflowDispatcher } from "./companions/dispatch.ts";
+import { forgeKeeper } from "./companions/forge.ts";
+import { notifier } from "./companions/notify.ts";
+import { retention } from "./companions/retention.ts";
 import { listenOn } from "./listen.ts";
 import type { Api } from "./route.ts";
 import { ROUTES } from "./routes.ts";
@@ -26,6 +30,7 @@ export interface RunningApi {
   stop(): Promise<void>;
 }
 
+const COMPANIONS = [notifier, forgeKeeper, workflowDispatcher, retention];
 const LEASE_SWEEP_MS = 500;
 const DRAIN_MS = 10_000;
 /** Longer than clients and proxies keep an idle connection, so that they never reuse one that we have closed. */
@@ -56,6 +61,7 @@ export async function startApi(
   const url = `http://${address}`;
   ledger.log.info({ url, id: ledger.id }, "serving");
   const timers = [setInterval(() => endDeadLeases(ledger).catch(() => {}), LEASE_SWEEP_MS), keepMirrorsTidy(ledger)];
+  const companions = Promise.all(COMPANIONS.map((companion) => companion(api)));
 
   return {
     url,
@@ -65,7 +71,7 @@ export async function startApi(
       draining.abort();
       const sweep = setInterval(() => server.closeIdleConnections(), 20);
       const limit = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
-      await closed;
+      await Promise.all([closed, companions]);
       clearInterval(sweep);
       clearTimeout(limit);
       await ledger.close();

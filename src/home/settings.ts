@@ -22,7 +22,17 @@ export const settingsSchema = z.strictObject({
     .describe("The host and port of the API."),
   database: line.default("data/gate.db").describe("A SQLite file, relative to the home, or a PostgreSQL URL."),
   poll_seconds: z.number().positive().max(86_400).default(10).describe("How often remotes are looked at unprompted."),
-  lease_seconds: z.number().positive().max(86_400).default(300).describe("How long a claimed job stays its worker's."),
+  tls: z
+    .strictObject({ cert: line, key: line })
+    .optional()
+    .describe("Serve HTTPS, with this certificate chain and private key: PEM files, relative to the home."),
+  retention_days: z.number().positive().default(90).describe("How long artifacts and reviewers' raw output are kept."),
+  lease_seconds: z
+    .number()
+    .positive()
+    .max(86_400)
+    .default(300)
+    .describe("How long a job stays its worker's with no heartbeat."),
 });
 
 export type Settings = z.infer<typeof settingsSchema>;

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Knex } from "knex";
 import { sha256 } from "../digest.ts";
-import { storageError } from "./database.ts";
+import { failStorage } from "./database.ts";
 
 const PART_BYTES = 1024 * 1024;
 
@@ -35,19 +35,22 @@ export class Blobs {
         });
       }
     };
-    await this.#db.transaction(write).catch(fail);
+    await this.#db.transaction(write).catch(failStorage);
     return { digest: key.digest, created: !known };
   }
 
   async sizeOf(digest: string): Promise<number | undefined> {
-    return (await this.#db("blobs").where({ digest, kind: this.#kind }).first("size").catch(fail))?.size;
+    return (await this.#db("blobs").where({ digest, kind: this.#kind }).first("size").catch(failStorage))?.size;
   }
 
   /** The stored bytes from `start` on, a part at a time. Nothing checks them against the digest. */
   async *read(digest: string, start = 0): AsyncGenerator<Buffer> {
     const size = (await this.sizeOf(digest)) ?? 0;
     for (let part = Math.floor(start / PART_BYTES); part * PART_BYTES < size; part++) {
-      const row = await this.#db("blob_parts").where({ digest, kind: this.#kind, part }).first("bytes").catch(fail);
+      const row = await this.#db("blob_parts")
+        .where({ digest, kind: this.#kind, part })
+        .first("bytes")
+        .catch(failStorage);
       if (!row) return;
       yield row.bytes.subarray(Math.max(0, start - part * PART_BYTES));
     }
@@ -59,8 +62,4 @@ export class Blobs {
     for await (const part of this.read(digest)) hash.update(part);
     return hash.digest("hex") === digest;
   }
-}
-
-function fail(cause: unknown): never {
-  throw storageError(cause);
 }

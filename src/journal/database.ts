@@ -23,6 +23,10 @@ export const storageError = (cause: unknown): GateError =>
         { cause },
       );
 
+export function failStorage(cause: unknown): never {
+  throw storageError(cause);
+}
+
 /** WAL's default of NORMAL can lose the last commits in a power cut, and it is reset on every connection. */
 const PRAGMAS = "pragma busy_timeout = 30000; pragma journal_mode = wal; pragma synchronous = full";
 

@@ -21,6 +21,13 @@ export const MIGRATIONS: Record<string, (db: Knex) => Promise<void>> = {
       `create table registers (name text not null, key text not null, seq integer not null, primary key (name, key)) ${compact}`,
     );
 
+    await db.schema.createTable("memos", (table) => {
+      table.text("topic").notNullable();
+      table.text("key").notNullable();
+      table.text("value").notNullable();
+      table.primary(["topic", "key"]);
+    });
+
     await db.schema.createTable("blobs", (table) => {
       table.text("digest").notNullable();
       table.text("kind").notNullable();

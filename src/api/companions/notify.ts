@@ -1,0 +1,3 @@
+import type { Companion } from "../companion.ts";
+
+export const notifier: Companion = async () => {};
