@@ -3,17 +3,17 @@ import type { GateClient } from "../client/client.ts";
 import { findRequest } from "../client/find.ts";
 import { isNamedBy, type Named, notProposed, subjectNamed } from "../client/revision.ts";
 import { branchName } from "../client/wording.ts";
-import { GateError } from "../errors.ts";
+import { GateError, messageOf } from "../errors.ts";
 import type { Subject } from "../records/schemas.ts";
 import { subjectOf } from "../records/subject.ts";
 import type { Detail } from "../views/detail.ts";
 import type { GateCommand } from "./command.ts";
 import type { Connection } from "./connect.ts";
-import { type Line, styled } from "./lines.ts";
+import type { Line } from "./lines.ts";
 import { EXIT, note, type Printing, say } from "./output.ts";
 import { page } from "./pager.ts";
 import { ask, hasTerminal } from "./prompt.ts";
-import { patchLines, sinceLines, summaryLines } from "./render/change.ts";
+import { changeLines, sinceLines } from "./render/change.ts";
 import { detailLines } from "./render/detail.ts";
 import type { InRepository } from "./request.ts";
 import { hexPrefix } from "./values.ts";
@@ -55,16 +55,12 @@ export async function openRequest(
 /** Everything that a person decides on. The diff is of the very base and candidate in `detail.status`. */
 export async function briefing(client: GateClient, detail: Detail): Promise<Line[]> {
   const [me, change] = await Promise.all([client.me(), loadChange(client, detail.status)]);
-  const since = await sinceApproved(client, detail, me.name, change);
-  return [
-    ...detailLines(detail),
-    ...summaryLines(change.summary),
-    ...(since ? sinceLines(since) : []),
-    "",
-    styled("bold", "The whole diff"),
-    ...patchLines(change.patches),
-    "",
-  ];
+  const since = await sinceApproved(client, detail, me.name, change).then(
+    (differences) => (differences ? sinceLines(differences) : []),
+    // The comparison only saves reading, so the loss of an old revision must not stand in the way.
+    (error) => ["", `This cannot be compared with the revision that you approved: ${messageOf(error)}`],
+  );
+  return [...detailLines(detail), ...changeLines(change, since), ""];
 }
 
 export const subjectLines = ({

@@ -16,6 +16,8 @@ export interface LoadedChange {
   objects: ObjectSource;
   shape: Shape;
   patches: FilePatch[];
+  /** Edits to paths that the candidate leaves as they were. Those commits land too. */
+  undone: FilePatch[];
   summary: Summary;
 }
 
@@ -42,7 +44,12 @@ async function openRevision(client: GateClient, revision: Revision): Promise<Pic
 export async function loadChange(client: GateClient, revision: Revision): Promise<LoadedChange> {
   const { objects, shape } = await openRevision(client, revision);
   const patches = await patchesOf(objects, shape.files);
-  return { objects, shape, patches, summary: summarise(shape, patches) };
+  const changed = new Set(shape.files.map(({ path }) => path));
+  const undone = await patchesOf(
+    objects,
+    shape.interim.filter(({ path }) => !changed.has(path)),
+  );
+  return { objects, shape, patches, undone, summary: summarise(shape, patches) };
 }
 
 /** What is new to someone who approved an earlier revision, if `approver` did. */

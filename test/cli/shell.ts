@@ -36,6 +36,7 @@ export class Shell {
     const { code, out, err } = await this.gate(...args);
     return `\n${out}${err}(exit ${code})\n`
       .replaceAll(this.dir, "~")
+      .replace(/\b([0-9a-f]{64}|[0-9a-f]{8}-[0-9a-f-]{27})\b/g, "<id>")
       .replace(/\b[0-9a-f]{40}\b/g, "<commit>")
       .replace(/\b[0-9a-f]{12}\b/g, "<short>")
       .replace(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, "<time>")

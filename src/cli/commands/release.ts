@@ -1,10 +1,9 @@
-import { findRepository } from "../../client/find.ts";
 import { GateError } from "../../errors.ts";
 import { isOid } from "../../git/objects.ts";
 import { command } from "../command.ts";
 import { type Connection, connect } from "../connect.ts";
 import { type Printing, print } from "../output.ts";
-import { cloneHere, type InRepository } from "../request.ts";
+import { cloneHere, type InRepository, repositoryMeant } from "../request.ts";
 
 interface Options extends Connection, Printing, InRepository {
   environment: string;
@@ -27,8 +26,7 @@ export default command("release", "releaser")
   .action(async (options: Options) => {
     const { environment, link: url } = options;
     const client = await connect(options);
-    const clone = isOid(options.commit) && options.repository ? undefined : await cloneHere();
-    const commit = isOid(options.commit) ? options.commit : await clone?.commit(options.commit);
+    const commit = isOid(options.commit) ? options.commit : await (await cloneHere())?.commit(options.commit);
     if (!commit) {
       throw new GateError(
         "not_found",
@@ -36,7 +34,7 @@ export default command("release", "releaser")
         "Give its full id with --commit SHA",
       );
     }
-    const { name: repository } = await findRepository(await client.me(), options.repository, clone);
+    const { name: repository } = await repositoryMeant(client, options);
     const posted = await client.post("release", { repository, commit, environment, url });
     print(options, posted, [`Recorded the release of ${repository} to ${environment} at ${commit}`]);
   });

@@ -8,13 +8,14 @@ import { detailLines, historyLines } from "../render/detail.ts";
 import { type InRepository, REQUEST_ARGUMENT, requestMeant } from "../request.ts";
 
 async function showWithDiff(client: GateClient, detail: Detail, options: Printing): Promise<void> {
-  const [{ loadChange }, { patchLines, summaryLines }] = await Promise.all([
+  const [{ loadChange }, { changeLines }] = await Promise.all([
     import("../../client/change.ts"),
     import("../render/change.ts"),
   ]);
-  const { summary, patches } = await loadChange(client, detail.status);
-  if (options.json) print(options, { ...detail, summary, patches }, []);
-  else page([...detailLines(detail), ...historyLines(detail), ...summaryLines(summary), "", ...patchLines(patches)]);
+  const change = await loadChange(client, detail.status);
+  const { summary, patches, undone } = change;
+  if (options.json) print(options, { ...detail, summary, patches, undone }, []);
+  else page([...detailLines(detail), ...historyLines(detail), ...changeLines(change)]);
 }
 
 export default command("show", "anyone")

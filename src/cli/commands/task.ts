@@ -1,11 +1,10 @@
 import { Option } from "commander";
-import { findRepository } from "../../client/find.ts";
 import { nowInSeconds } from "../../records/envelope.ts";
 import { plural } from "../../text.ts";
 import { command } from "../command.ts";
 import { type Connection, connect } from "../connect.ts";
 import { type Printing, print } from "../output.ts";
-import { cloneHere, type InRepository } from "../request.ts";
+import { type InRepository, repositoryMeant } from "../request.ts";
 import { duration, integerFrom, listed, repeated } from "../values.ts";
 
 interface Options extends Connection, Printing, InRepository {
@@ -40,8 +39,7 @@ export default command("task", "approver")
   .action(async (task_id: string, options: Options) => {
     const { builder, goal, path: paths, require, files, lines, rounds, changes: max_changes } = options;
     const client = await connect(options);
-    const clone = options.repository ? undefined : await cloneHere();
-    const { name: repository, target_ref } = await findRepository(await client.me(), options.repository, clone);
+    const { name: repository, target_ref } = await repositoryMeant(client, options);
     const exp = nowInSeconds() + options.for;
     const task = { repository, task_id, builder, target_ref, goal, paths, exp, require, max_changes };
     print(options, await client.post("task", { ...task, limits: { files, lines, rounds } }), [
