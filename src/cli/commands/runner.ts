@@ -18,6 +18,7 @@ interface Options extends Connection {
   sandbox: boolean;
   dir?: string;
   read?: string[];
+  hide?: string[];
   env?: Record<string, string>;
 }
 
@@ -52,6 +53,7 @@ export default command("runner", "runner")
   .option("--parallel <count>", "jobs to run at once", integerFrom(1), 1)
   .option("--no-sandbox", "let candidate code reach all that this account can, the key included")
   .option("--read <path>", "let checks read a folder, such as a toolchain's; may be repeated", existingPaths)
+  .option("--hide <path>", "hide a secret that lies under /etc, /usr or a toolchain; may be repeated", existingPaths)
   .option("--env <name>", "pass a variable to checks, and so to candidate code; may be repeated", variables)
   .option("--dir <folder>", "where to keep clones: under ~/.cache/promotion-gate by default")
   .connected()
@@ -70,7 +72,8 @@ export default command("runner", "runner")
 
     const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "promotion-gate");
     const dir = resolve(options.dir ?? join(cache, "clones", short(sha256(`${client.url.href} ${name}`))));
-    const hide = [options.key, options.passphraseFile, cache].flatMap((path) => (path ? resolve(path) : []));
+    const secrets = [options.key, options.passphraseFile, cache, ...(options.hide ?? [])];
+    const hide = secrets.flatMap((path) => (path ? resolve(path) : []));
     const runner = startRunner({ client, sandbox, dir, hide, parallel, read, env, onEvent: show });
 
     let signals = 0;
