@@ -24,6 +24,8 @@ const PAGE = 500;
 export class Journal {
   /** Beats whenever entries arrive, from this process or another. */
   readonly pulse = new Pulse();
+  /** Told of entries as they arrive, in order. `own` when this process wrote them. A listener must not throw. */
+  readonly listeners = new Set<(entries: Entry[], own: boolean) => void>();
   readonly #db: Knex;
   readonly #bell: Bell;
   readonly #timers: NodeJS.Timeout[];
@@ -169,12 +171,13 @@ export class Journal {
   }
 
   /** A database that was replaced under a running gate is read afresh. The promoter notices, and stops landing. */
-  #takeIn({ entries, head }: { entries?: Entry[]; head: Head }): void {
+  #takeIn({ entries, head }: { entries?: Entry[]; head: Head }, own = false): void {
     if (entries?.length === 0) return;
     if (!entries) this.#shelves.sweep(true);
     for (const entry of entries ?? []) this.#shelves.file(entry, filingOf(entry));
     this.#head = head;
     this.pulse.beat();
+    for (const listener of this.listeners) listener(entries ?? [], own);
   }
 
   async #follow(db: Knex, end: Head): Promise<void> {
@@ -189,7 +192,7 @@ export class Journal {
         await this.#follow(trx, await sql.lockHead(trx));
         return writeGroup(trx, this.#head, appends);
       });
-      this.#takeIn(written);
+      this.#takeIn(written, true);
       if (written.entries.length > 0) this.#bell.ring();
     },
   );

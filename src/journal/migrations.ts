@@ -21,6 +21,14 @@ export const MIGRATIONS: Record<string, (db: Knex) => Promise<void>> = {
       `create table registers (name text not null, key text not null, seq integer not null, primary key (name, key)) ${compact}`,
     );
 
+    await db.schema.createTable("leaders", (table) => {
+      table.text("side").primary();
+      table.text("slot");
+      table.text("holder");
+      table.integer("beat").notNullable().defaultTo(0);
+    });
+    await db("leaders").insert([{ side: "api" }, { side: "promoter" }]);
+
     await db.schema.createTable("memos", (table) => {
       table.text("topic").notNullable();
       table.text("key").notNullable();

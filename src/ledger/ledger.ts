@@ -4,6 +4,8 @@ import type { Home } from "../home/home.ts";
 import { Blobs } from "../journal/blobs.ts";
 import { type Database, openDatabase } from "../journal/database.ts";
 import { Journal } from "../journal/journal.ts";
+import { Leadership } from "../journal/leadership.ts";
+import { takeSlot } from "../journal/slot.ts";
 import { createLog, type Log } from "../log.ts";
 import { Board } from "./board.ts";
 import { ConfigLog } from "./config-log.ts";
@@ -18,6 +20,8 @@ export interface Ledger {
   log: Log;
   database: Database;
   journal: Journal;
+  /** Whether this process is the one of its side that acts. The journal's pulse beats when it becomes so. */
+  leadership: Leadership;
   artifacts: Blobs;
   packs: Blobs;
   configs: ConfigLog;
@@ -46,10 +50,16 @@ export async function openLedger({
 }: LedgerOptions): Promise<Ledger> {
   const log = createLog(side);
   const database = await openDatabase(home.dir, location ?? home.settings.database);
-  const journal = await Journal.open(database, side);
+  const slot = takeSlot(join(home.dir, "data", side));
+  const journal = await Journal.open(database, `${side}-${slot.number}`);
   const configs = new ConfigLog(home, journal, side, log);
-  const mirrors = new Mirrors(home.dir, side, join(home.dir, "data", side));
+  const mirrors = new Mirrors(home.dir, side, slot.dir);
   await configs.current();
+  const onGain = (): void => {
+    log.info({ slot: slot.number }, "leading");
+    journal.pulse.beat();
+  };
+  const leadership = await Leadership.stand(database.knex, { side, slot: slot.id, onGain });
   const poll = setInterval(() => configs.current().catch(() => {}), CONFIG_POLL_MS).unref();
   return {
     id: home.settings.id,
@@ -57,6 +67,7 @@ export async function openLedger({
     log,
     database,
     journal,
+    leadership,
     artifacts: new Blobs(database.knex, "artifact"),
     packs: new Blobs(database.knex, "pack"),
     configs,
@@ -66,8 +77,10 @@ export async function openLedger({
     async close() {
       clearInterval(poll);
       await mirrors.close();
+      await leadership.close();
       await journal.close();
       await database.knex.destroy();
+      slot.release();
     },
   };
 }
