@@ -35,6 +35,7 @@ export const REFUSALS = {
   remote_unavailable: 503,
   config_invalid: 503,
   storage_unavailable: 503,
+  draining: 503,
   internal_error: 500,
 } as const;
 

@@ -3,6 +3,7 @@ import { openApiOf } from "./openapi.ts";
 import { openRoute, type Route } from "./route.ts";
 import { artifactRoutes } from "./routes/artifacts.ts";
 import { auditRoutes } from "./routes/audit.ts";
+import { findingRoutes } from "./routes/findings.ts";
 import { forgeRoutes } from "./routes/forge.ts";
 import { gateRoutes } from "./routes/gate.ts";
 import { gitRoutes } from "./routes/git.ts";
@@ -22,6 +23,7 @@ export const ROUTES: Route[] = [
   ...artifactRoutes,
   ...gitRoutes,
   ...gateRoutes,
+  ...findingRoutes,
   ...reviewRoutes,
   ...auditRoutes,
   ...forgeRoutes,

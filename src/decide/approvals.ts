@@ -2,7 +2,7 @@ import { identitiesOf } from "../policy/codeowners.ts";
 import type { Identity } from "../policy/identity.ts";
 import type { ApprovalRule } from "../policy/schema.ts";
 import type { Received } from "../records/envelope.ts";
-import { some } from "../text.ts";
+import { short, some } from "../text.ts";
 import type { Unmet } from "../views/status.ts";
 import { type Case, isApproversWord, onSubject, waiversOf } from "./case.ts";
 import { type Judged, passed, unmet } from "./conditions.ts";
@@ -44,7 +44,7 @@ export function rejected({ dossier }: Case, standing: Rejection[]): Unmet {
     payload.comment ? `${signer} (${payload.comment.slice(0, 300)})` : signer,
   );
   const records = standing.map(({ rejection }) => rejection.id);
-  const remedy = `It stands until the same person approves, or another approver runs: gate waive ${request_id} ${records[0]}`;
+  const remedy = `It stands until the same person approves, or another approver runs: gate waive ${request_id} ${short(records[0] ?? "")} --reason TEXT`;
   return { ...unmet("gate.rejections", "rejected", `Rejected by ${some(said)}.`, remedy), records };
 }
 

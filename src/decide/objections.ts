@@ -1,7 +1,7 @@
 import type { Received } from "../records/envelope.ts";
 import type { Finding } from "../records/schemas.ts";
 import { sameSubject } from "../records/subject.ts";
-import { some } from "../text.ts";
+import { short, some } from "../text.ts";
 import type { Unmet } from "../views/status.ts";
 import { type Case, waiversOf } from "./case.ts";
 import { unmet } from "./conditions.ts";
@@ -60,6 +60,6 @@ export function changesRequested({ dossier }: Case, name: string, standing: Rais
     ),
   );
   const records = standing.map(({ verdict }) => verdict.id);
-  const remedy = `Fix what was found (gate show ${request_id}) and propose again. If it is wrong, a person may run: gate waive ${request_id} ${records[0]}`;
+  const remedy = `Fix what was found (gate show ${request_id}) and propose again. If it is wrong, a person may run: gate waive ${request_id} ${short(records[0] ?? "")} --reason TEXT`;
   return { ...unmet(name, "changes_requested", `Objection by ${some(claims)}`, remedy), records };
 }

@@ -35,6 +35,8 @@ export const topic = {
   closings: (repository: string) => `closings ${repository}`,
   /** Receipts and ejections. */
   fates: (repository: string) => `fates ${repository}`,
+  /** Moves of the target that no intent explains. */
+  bypasses: (repository: string) => `bypasses ${repository}`,
   freezes: "freezes",
   suspensions: "suspensions",
   rollbacks: "rollbacks",
@@ -159,7 +161,13 @@ function fileStatement(entry: Entry<"intent" | "receipt" | "move">): Filing {
   const { repository } = entry.payload;
   const request = ({ request_id }: { request_id: string }): string => topic.request({ repository, request_id });
   const tip: Filing["set"] = [[register.target(repository), "tip"]];
-  if (entry.kind === "move") return { topics: entry.payload.freezes ? [topic.freezes] : [], set: tip };
+  if (entry.kind === "move") {
+    const { move, freezes } = entry.payload;
+    return {
+      topics: [move === "adopted" ? [] : topic.bypasses(repository), freezes ? topic.freezes : []].flat(),
+      set: tip,
+    };
+  }
   if (entry.kind === "intent") {
     const topics = [...entry.payload.changes.map(request), topic.intentsFrom(repository, entry.payload.from)];
     return { topics, set: [[register.intents(repository), entry.id]] };
