@@ -1,6 +1,6 @@
 import { GateClient } from "../client/client.ts";
 import { GateError } from "../errors.ts";
-import { decryptKey, isEncrypted, readPrivateKey } from "../home/private-key.ts";
+import { isEncrypted, readPrivateKey } from "../home/private-key.ts";
 import type { PassphraseSource } from "./prompt.ts";
 
 /** The options that `GateCommand.connected` adds. */
@@ -24,7 +24,7 @@ export async function connect(options: Connection): Promise<GateClient> {
   return new GateClient({
     url,
     allowHttp,
-    key: async () => decryptKey(key, await (await import("./prompt.ts")).passphraseFor(file, options)),
+    key: async () => (await import("./prompt.ts")).unlock(key, file, options),
     token: (client) => cachedToken(client, key),
   });
 }

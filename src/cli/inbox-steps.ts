@@ -8,12 +8,15 @@ import { reportError, say } from "./output.ts";
 import { page } from "./pager.ts";
 import { ask } from "./prompt.ts";
 
-/** The first letter of the answer, once it is one of `letters`. No answer means the last of them. */
-async function choose(prompt: string, letters: string): Promise<string> {
+/** Asks until the answer starts one of the choices. No answer means the first. */
+async function choose<Choice extends string>(about: string, ...choices: Choice[]): Promise<Choice> {
+  const offered = choices.map(
+    (choice, index) => `[${index === 0 ? choice[0]?.toUpperCase() : choice[0]}]${choice.slice(1)}`,
+  );
   for (;;) {
-    const answer = (await ask(prompt)).trim().toLowerCase();
-    const [, letter = ""] = /^([a-z])$/.exec(answer || letters.slice(-1)) ?? [];
-    if (letter && letters.includes(letter)) return letter;
+    const answer = (await ask(`${about}: ${offered.join(", ")}? `)).trim().toLowerCase();
+    const chosen = choices.find((choice) => choice.startsWith(answer));
+    if (chosen) return chosen;
   }
 }
 
@@ -31,28 +34,25 @@ async function decideOn(client: GateClient, listed: Status): Promise<boolean> {
   do {
     page(lines);
     say(subjectLines(subject));
-    choice = await choose("[a]pprove, [r]eject, [v]iew again, [q]uit or [S]kip? ", "arvqs");
-  } while (choice === "v");
+    choice = await choose(request_id, "skip", "approve", "reject", "view", "quit");
+  } while (choice === "view");
 
-  if (choice === "a" || choice === "r") {
-    const decision = choice === "a" ? "approved" : "rejected";
-    const comment = choice === "r" ? (await ask("Why? ")).trim() || undefined : undefined;
+  if (choice === "approve" || choice === "reject") {
+    const decision = choice === "approve" ? "approved" : "rejected";
+    const comment = choice === "reject" ? (await ask("Why? ")).trim() || undefined : undefined;
     await postDecision(client, detail, { ...subject, decision, comment });
     say([`You ${decision} ${request_id} at ${subject.candidate_commit}`]);
   }
   say([""]);
-  return choice !== "q";
+  return choice !== "quit";
 }
 
 export async function stepThrough(client: GateClient, waiting: Status[]): Promise<void> {
   for (const [index, status] of waiting.entries()) {
-    const choice = await choose(
-      `${index + 1} of ${waiting.length}, ${status.request_id}: [s]kip, [q]uit or [V]iew? `,
-      "sqv",
-    );
-    if (choice === "q") return;
+    const choice = await choose(`${index + 1} of ${waiting.length}, ${status.request_id}`, "view", "skip", "quit");
+    if (choice === "quit") return;
     try {
-      if (choice === "v" && !(await decideOn(client, status))) return;
+      if (choice === "view" && !(await decideOn(client, status))) return;
     } catch (error) {
       // A refusal concerns one change. Any other failure, such as a wrong passphrase, would only recur.
       if (!(error instanceof GateError && isRefusalCode(error.code))) throw error;

@@ -2,6 +2,10 @@ import { readFile } from "node:fs/promises";
 import { createInterface } from "node:readline";
 import { spelledOut } from "../change/visible.ts";
 import { GateError } from "../errors.ts";
+import { decryptKey, type EncryptedJwk } from "../home/private-key.ts";
+import type { PrivateJwk } from "../records/signer.ts";
+
+const ATTEMPTS = 3;
 
 /** Whether a person is there to read and to answer. */
 export const hasTerminal = (): boolean => process.stdin.isTTY === true && process.stderr.isTTY === true;
@@ -35,14 +39,26 @@ async function firstLineOf(file: string): Promise<string> {
   return new TextDecoder().decode(await readFile(file)).split(/\r?\n/)[0] ?? "";
 }
 
-export async function passphraseFor(keyFile: string, { passphraseFile }: PassphraseSource): Promise<string> {
-  if (passphraseFile) return firstLineOf(passphraseFile);
-  if (hasTerminal()) return ask(`Passphrase for ${keyFile}: `, { secret: true });
-  throw new GateError(
-    "usage",
-    `${keyFile} is encrypted, and there is no terminal on which to ask for its passphrase.`,
-    "Run this in a terminal, or give --passphrase-file FILE",
-  );
+export async function unlock(
+  key: EncryptedJwk,
+  file: string,
+  { passphraseFile }: PassphraseSource,
+): Promise<PrivateJwk> {
+  if (passphraseFile) return decryptKey(key, await firstLineOf(passphraseFile));
+  if (!hasTerminal()) {
+    const problem = `${file} is encrypted, and there is no terminal on which to ask for its passphrase.`;
+    throw new GateError("usage", problem, "Run this in a terminal, or give --passphrase-file FILE");
+  }
+  for (let attempt = 1; ; attempt++) {
+    const passphrase = await ask(attempt === 1 ? `Passphrase for ${file}: ` : "That is not it. Passphrase: ", {
+      secret: true,
+    });
+    try {
+      return decryptKey(key, passphrase);
+    } catch (error) {
+      if (attempt === ATTEMPTS) throw error;
+    }
+  }
 }
 
 export async function newPassphrase({ passphraseFile }: PassphraseSource): Promise<string> {

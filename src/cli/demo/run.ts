@@ -90,6 +90,10 @@ export async function runDemo(): Promise<void> {
       Promise.race([story.playRunner(ending.signal), perform(stage, story, ending.signal)]),
     );
     await Promise.race([interrupted, show]);
+  } catch (error) {
+    // Ctrl-C reaches the gate too, which may hang up just before this process hears of it.
+    await Promise.race([interrupted, sleep(GLANCE_MS)]);
+    if (!ending.signal.aborted) throw error;
   } finally {
     ending.abort();
     await gate?.stop();
