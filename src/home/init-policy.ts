@@ -17,6 +17,7 @@ export interface Protected {
 
 export interface StarterPolicy {
   repository: string;
+  target: string;
   file: string;
   text: string;
 }
@@ -84,6 +85,6 @@ export function starterPolicy({ remote, target = "main", ...named }: Protected):
   }
   const file = `policy/${repository}.yaml`;
   const text = template(address, target.startsWith("refs/") ? target : `refs/heads/${target}`);
-  valueOrThrow(parseYaml(policySchema, file, text), "bad_input");
-  return { repository, file, text };
+  const policy = valueOrThrow(parseYaml(policySchema, file, text), "bad_input");
+  return { repository, target: policy.target, file, text };
 }

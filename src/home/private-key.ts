@@ -1,7 +1,7 @@
 import { createCipheriv, createDecipheriv, randomBytes, scryptSync } from "node:crypto";
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import { GateError, messageOf } from "../errors.ts";
+import { GateError } from "../errors.ts";
 import type { PrivateJwk, PublicJwk } from "../records/signer.ts";
 
 /** A JWK whose `d` is sealed under a passphrase. The public half stays readable. */
@@ -58,8 +58,11 @@ function parseKey(text: string): StoredKey | undefined {
 
 export async function readPrivateKey(file: string): Promise<StoredKey> {
   const remedy = "Name the .jwk file that gate key new wrote.";
+  // Every later message names the file, and would give the secret away.
+  if (file.includes('"d"'))
+    throw new GateError("usage", "The key was given itself, in place of its file's path.", remedy);
   const content = await readFile(file).catch((cause) => {
-    throw new GateError("bad_input", `Cannot read the key ${file}: ${messageOf(cause)}`, remedy, { cause });
+    throw new GateError("bad_input", `Cannot read the key ${file} (${cause.code}).`, remedy, { cause });
   });
   const key = parseKey(new TextDecoder().decode(content));
   if (!key) throw new GateError("bad_input", `${file} is not a private Ed25519 key in JWK form.`, remedy);

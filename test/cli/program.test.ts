@@ -85,6 +85,17 @@ test("a key file that is not one is named, and never quoted", async () => {
   `);
 });
 
+test("a key pasted where its path belongs is not repeated", async () => {
+  using gate = await brokenGate();
+  const key = generateKey();
+  const { code, err } = await new Shell(scratch(), { env: { GATE_KEY: JSON.stringify(key) } }).gate(
+    "list",
+    "--url",
+    gate.url,
+  );
+  expect([code, err.includes(key.d)]).toEqual([2, false]);
+});
+
 test("gate status loads no library but commander and jose", async () => {
   using gate = await brokenGate();
   const shell = withKey();

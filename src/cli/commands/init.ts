@@ -58,7 +58,7 @@ export default command("init", "operator")
     print({ json }, { home: resolve(home), id, policy: policy ? resolve(home, policy.file) : null }, [
       `Made the gate ${id} in ${home}`,
       policy
-        ? `Its policy is ${join(home, policy.file)}`
+        ? `It protects ${policy.target} of ${policy.repository}, by the policy in ${join(home, policy.file)}`
         : `Write a policy for each repository in ${join(home, "policy")}`,
       ...(policy && remote ? credentialSteps(home, remote, policy.repository) : []),
       ...firstSteps(home),

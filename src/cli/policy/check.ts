@@ -13,7 +13,10 @@ import { EXIT, print } from "../output.ts";
 import { type Drafting, repositoryOf, targetIn } from "./draft.ts";
 
 async function pathsFor(policy: Policy, options: Drafting): Promise<string[] | undefined> {
-  const clone = await repositoryOf(policy, options);
+  // Unless one was asked for, a repository that this account cannot read is only one that is not here.
+  const clone = await repositoryOf(policy, options).catch((error) =>
+    options.repo ? Promise.reject(error) : undefined,
+  );
   const tip = clone && (await targetIn(clone, policy));
   return clone && tip ? pathsAt(clone, tip) : undefined;
 }
