@@ -25,7 +25,7 @@ test("init and key new are all it takes to make a home that passes its check", a
   expect(await shell.sees("init", "--home", "gate", "--id", "acme", "--remote", REMOTE)).toMatchInlineSnapshot(`
     "
     Made the gate acme in gate
-    Its policy is gate/policy/shop.yaml
+    It protects refs/heads/main of shop, by the policy in gate/policy/shop.yaml
 
     Give the gate its credentials:
       one that can only read in gate/secrets/api/shop.token

@@ -4,8 +4,9 @@ import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { loadProgram } from "../../dist/cli/program.js";
 import { generateKey } from "../../src/records/signer.ts";
+import { GATE } from "../support/processes.ts";
 import { scratch } from "../support/scratch.ts";
-import { GATE, Shell } from "./shell.ts";
+import { Shell } from "./shell.ts";
 
 /** A gate that hangs up on every caller. */
 async function brokenGate() {

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { openOffice } from "./office.ts";
+import { createWorld } from "../support/world.ts";
+import { cloneOf, detailOf, shellOf } from "./shell.ts";
 
 const FINDINGS = `\ufeff- severity: high\r
   path: src/tax.js\r
@@ -11,14 +12,14 @@ const FINDINGS = `\ufeff- severity: high\r
 `;
 
 test("a verdict is for the commit checked out, even when the builder has proposed another since", async () => {
-  const office = await openOffice();
-  const first = await office.propose("tax", { "src/tax.js": "0.2\n" });
-  const reviewer = office.clone("review-bot");
-  reviewer.git("switch", "--detach", first.candidate_commit);
-  await office.propose("tax", { "src/tax.js": "0\n" });
+  const world = await createWorld({ landing: "queue" });
+  const first = await world.propose({ "src/tax.js": "0.2\n" }, { id: "tax" });
+  const reviewer = cloneOf(world, "rita");
+  reviewer.git("switch", "--detach", first.candidate);
+  await world.propose({ "src/tax.js": "0\n" }, { id: "tax" });
 
   const { record } = await reviewer.json("verdict", "tax", "--approve");
-  expect(record).toMatchObject({ ...first, review: "correctness", verdict: "approved" });
+  expect(record).toMatchObject({ ...first.subject, review: "correctness", verdict: "approved" });
   reviewer.write("src/tax.js", "edited\n");
   expect(await reviewer.sees("verdict", "tax", "--approve")).toMatchInlineSnapshot(`
     "
@@ -35,15 +36,15 @@ test("a verdict is for the commit checked out, even when the builder has propose
     (exit 1)
     "
   `);
-  expect((await office.shell("review-bot").gate("verdict", "tax", "--approve")).code).toBe(2);
-  expect((await office.detail("tax")).verdicts).toHaveLength(1);
+  expect((await shellOf(world, "rita").gate("verdict", "tax", "--approve")).code).toBe(2);
+  expect((await detailOf(world, "tax")).verdicts).toHaveLength(1);
 });
 
 test("findings object, show to the builder, and are resolved on a later revision", async () => {
-  const office = await openOffice();
-  const reviewer = office.shell("review-bot");
-  const on = ({ candidate_commit }) => ["verdict", "tax", "--commit", candidate_commit.slice(0, 8)];
-  const first = await office.propose("tax", { "src/tax.js": "2\n" });
+  const world = await createWorld({ landing: "queue" });
+  const reviewer = shellOf(world, "rita");
+  const on = ({ candidate }) => ["verdict", "tax", "--commit", candidate.slice(0, 8)];
+  const first = await world.propose({ "src/tax.js": "2\n" }, { id: "tax" });
   reviewer.write("bad.json", '{ "findings": [\n{ "severity": "hihg", "path": "a", "claim": "b", "evidence": "c" }] }');
   expect(await reviewer.sees(...on(first), "--findings", "bad.json")).toMatchInlineSnapshot(`
     "
@@ -56,30 +57,30 @@ test("findings object, show to the builder, and are resolved on a later revision
   expect((await reviewer.gate(...on(first), "--findings", "none.json")).code).toBe(2);
 
   const { id } = await reviewer.json(...on(first), "--findings", reviewer.write("findings.yaml", FINDINGS));
-  expect(await office.shell("alex").sees("show", "tax", "--diff")).toMatchInlineSnapshot(`
+  expect(await shellOf(world, "ada").sees("show", "tax", "--diff")).toMatchInlineSnapshot(`
     "
-    tax is blocked: A change
-    shop, revision 1 by alex: <short>..<short> for main
+    tax is blocked: Title of tax
+    books, revision 1 by ada: <short>..<short> for main
 
     Conditions
       [ ] unit: There is no evidence for <short>. (check_missing)
-          next: Wait for @runners to run it on this exact commit (gate runner, or gate attest).
-      [!] correctness: Objection by review-bot at src/tax.js:1: The rate is wrong. (changes_requested)
+          next: Wait for ci, ci2 to run it on this exact commit (gate runner, or gate attest).
+      [!] correctness: Objection by rita at src/tax.js:1: The rate is wrong. (changes_requested)
           next: Fix what was found (gate show tax) and propose again. If it is wrong, a person may run: gate waive tax <id>
 
     Standing against it
-      objection <short> from review-bot, raised on tax
+      objection <short> from rita, raised on tax
         high src/tax.js:1
           | The rate is wrong.
           | Evidence: It should be 0.2.
           | See the café's receipt.
 
     Reviews
-      correctness: changes_requested from review-bot
+      correctness: changes_requested from rita
 
     History
-      <time>  alex proposed <short> as revision 1
-      <time>  review-bot reviewed <short> for correctness: changes_requested
+      <time>  ada proposed <short> as revision 1
+      <time>  rita reviewed <short> for correctness: changes_requested
 
     The change: 1 file in 1 commit, +1 -0
       added  +1 -0  src/tax.js
@@ -96,7 +97,7 @@ test("findings object, show to the builder, and are resolved on a later revision
     "
   `);
 
-  const second = await office.propose("tax", { "src/tax.js": "2\n", "src/rate.js": "/ 10\n" });
+  const second = await world.propose({ "src/tax.js": "2\n", "src/rate.js": "/ 10\n" }, { id: "tax" });
   await reviewer.gate(...on(second), "--approve", "--resolves", id.slice(0, 12));
-  expect((await office.status("tax")).waiting_on).toEqual(["runner"]);
+  expect((await detailOf(world, "tax")).status.waiting_on).toEqual(["runner"]);
 });

@@ -1,10 +1,10 @@
 import { execFile, execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { fileURLToPath } from "node:url";
+import { waitFor } from "../../src/client/wait.ts";
+import { GATE } from "../support/processes.ts";
 import { GIT_ENV } from "../support/repo.ts";
-
-export const GATE = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
+import { REPOSITORY } from "../support/world.ts";
 
 /** A user at a shell with no terminal, whose home folder is `dir`. */
 export class Shell {
@@ -59,3 +59,18 @@ export class Shell {
     return this.git("rev-parse", "HEAD");
   }
 }
+
+/** One of a world's cast, at a shell. */
+export const shellOf = (world, name) => new Shell(world.dir, { env: world.envOf(name) });
+
+/** The same, in a clone of their own. */
+export function cloneOf(world, name) {
+  shellOf(world, name).git("clone", world.remote.dir, name);
+  return shellOf(world, name).with({ cwd: join(world.dir, name) });
+}
+
+/** A command line knows a request by its id alone. */
+const request = (request_id) => ({ repository: REPOSITORY, request_id });
+
+export const detailOf = (world, id) => world.as("maya").detail(request(id));
+export const settled = (world, id) => waitFor(world.as("maya"), request(id), 45);

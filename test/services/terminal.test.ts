@@ -3,12 +3,13 @@ import { once } from "node:events";
 import { readdirSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { shellWords } from "../../src/client/wording.ts";
-import { openOffice } from "../cli/office.ts";
-import { GATE, Shell } from "../cli/shell.ts";
+import { detailOf, Shell, settled, shellOf } from "../cli/shell.ts";
+import { GATE } from "../support/processes.ts";
 import { numbered } from "../support/repo.ts";
 import { scratch } from "../support/scratch.ts";
+import { createWorld } from "../support/world.ts";
 
-const SESSION = "src/auth/session.js";
+const SESSION = "src/auth/session.ts";
 
 /** Runs gate on a real pseudo-terminal, which util-linux's script provides. */
 function atTerminal({ cwd, env }, ...args) {
@@ -34,35 +35,36 @@ function atTerminal({ cwd, env }, ...args) {
 }
 
 test("a person makes a key and approves with it, and the passphrase never shows", async () => {
-  const office = await openOffice();
-  const lee = office.shell("lee");
+  const world = await createWorld({ landing: "queue" });
+  world.setPolicy({ approvals: { maintainers: { approvers: ["@approvers"] } } });
+  const lee = shellOf(world, "guest").with({ env: { GATE_KEY: "lee.jwk" } });
   const making = atTerminal(lee, "key", "new", "lee", "--role", "approver", "--home", "home", "--out", "lee.jwk");
   await making.answer("New passphrase", "sesame\r");
   await making.answer("again", "sesame\r");
   expect(await making.exit).toBe(0);
 
-  await office.satisfy(await office.propose("short", { [SESSION]: "15\n" }));
+  await world.satisfy(await world.propose({ [SESSION]: "15\n" }, { id: "short" }));
   const declining = atTerminal(lee, "approve", "short");
   await declining.answer("Passphrase", "sesame\r");
   await declining.answer("[y/N]", "\r");
-  expect([await declining.exit, (await office.detail("short")).approvals]).toEqual([1, []]);
+  expect([await declining.exit, (await detailOf(world, "short")).approvals]).toEqual([1, []]);
 
   const approving = atTerminal(lee, "approve", "short");
   await approving.answer("[y/N]", "y\r");
   await approving.answer("Passphrase", "barley\r");
   await approving.answer("That is not it", "sesame\r");
-  expect([await approving.exit, (await office.settled("short")).state]).toEqual([0, "promoted"]);
+  expect([await approving.exit, (await settled(world, "short")).state]).toEqual([0, "promoted"]);
   expect(making.screen() + declining.screen() + approving.screen()).not.toMatch(/sesame|barley/);
 });
 
 test("a revision that arrives while a person reads is not what they approve", async () => {
-  const office = await openOffice();
-  await office.propose("short", { [SESSION]: "15\n" });
-  const approving = atTerminal(office.shell("dana"), "approve", "short");
+  const world = await createWorld({ landing: "queue" });
+  await world.propose({ [SESSION]: "15\n" }, { id: "short" });
+  const approving = atTerminal(shellOf(world, "maya"), "approve", "short");
   await approving.answer("[y/N]", "y");
-  await office.propose("short", { [SESSION]: "0\n" });
+  await world.propose({ [SESSION]: "0\n" }, { id: "short" });
   await approving.answer("y", "\r");
-  expect([await approving.exit, (await office.detail("short")).approvals]).toEqual([1, []]);
+  expect([await approving.exit, (await detailOf(world, "short")).approvals]).toEqual([1, []]);
   expect(approving.screen()).toContain("subject_mismatch");
 });
 
@@ -70,17 +72,17 @@ test.each([
   ["is missing", "no-such-pager", true],
   ["is left early", "head -n 1", false],
 ])("when the pager %s, the question is still asked", async (_, GATE_PAGER, printed) => {
-  const office = await openOffice();
-  await office.propose("long", { [SESSION]: numbered(19_000) });
-  const approving = atTerminal(office.shell("dana").with({ env: { GATE_PAGER } }), "approve", "long");
+  const world = await createWorld({ landing: "queue" });
+  await world.propose({ [SESSION]: numbered(19_000) }, { id: "long" });
+  const approving = atTerminal(shellOf(world, "maya").with({ env: { GATE_PAGER } }), "approve", "long");
   await approving.answer("[y/N]", "n\r");
   expect(approving.screen().includes("+line 19000")).toBe(printed);
 });
 
 test("the inbox steps through what waits", async () => {
-  const office = await openOffice();
-  for (const id of ["a", "b", "c"]) await office.satisfy(await office.propose(id, { [`src/auth/${id}.js`]: "\n" }));
-  const inbox = atTerminal(office.shell("dana"), "inbox");
+  const world = await createWorld({ landing: "queue" });
+  for (const id of ["a", "b", "c"]) await world.satisfy(await world.propose({ [`src/auth/${id}.js`]: "\n" }, { id }));
+  const inbox = atTerminal(shellOf(world, "maya"), "inbox");
   await inbox.answer("1 of 3", "s\r");
   await inbox.answer("2 of 3", "\r");
   await inbox.answer("[r]eject", "r\r");
@@ -89,7 +91,7 @@ test("the inbox steps through what waits", async () => {
   await inbox.answer("[a]pprove", "approve\r");
   expect(await inbox.exit).toBe(0);
   const decisions = await Promise.all(
-    ["a", "b", "c"].map(async (id) => (await office.detail(id)).approvals[0]?.payload),
+    ["a", "b", "c"].map(async (id) => (await detailOf(world, id)).approvals[0]?.payload),
   );
   expect(decisions).toMatchObject([undefined, { decision: "rejected", comment: "Not now" }, { decision: "approved" }]);
 });
