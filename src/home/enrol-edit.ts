@@ -7,7 +7,7 @@ import { readText } from "./text-file.ts";
 import { parseYaml, valueOrThrow } from "./yaml.ts";
 
 /** An edit to a file of the home, known to be valid and not yet written. */
-export interface Revision {
+export interface PendingEdit {
   file: string;
   write(): void;
 }
@@ -40,12 +40,12 @@ function replace(path: string, text: string): void {
 }
 
 /** Edits a file that people also edit: its comments and line ends stay, and JSON stays JSON. */
-export function revise<Schema extends z.ZodType>(
+export function prepareEdit<Schema extends z.ZodType>(
   home: string,
   file: string,
   schema: Schema,
   edit: (document: Document, value: z.output<Schema>) => void,
-): Revision {
+): PendingEdit {
   const path = join(home, file);
   const before = valueOrThrow(readText(path, file), "config_invalid");
   const value = valueOrThrow(parseYaml(schema, file, before), "config_invalid");

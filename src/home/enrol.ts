@@ -6,7 +6,7 @@ import { type Identity, identitySchema } from "../policy/identity.ts";
 import { policySchema } from "../policy/schema.ts";
 import type { Role } from "../records/fields.ts";
 import { type PublicJwk, publicPart } from "../records/signer.ts";
-import { type Revision, revise } from "./enrol-edit.ts";
+import { type PendingEdit, prepareEdit } from "./enrol-edit.ts";
 import { parseYaml } from "./yaml.ts";
 
 export type Profile = Pick<Identity, "name" | "kind" | "roles"> &
@@ -43,7 +43,7 @@ export function keyFileText(
 }
 
 /** The edits that enrol an identity and name it in `repositories`. All are checked before any can be written. */
-export function enrolment(home: string, profile: Profile, key: PublicJwk, repositories: string[]): Revision[] {
+export function enrolment(home: string, profile: Profile, key: PublicJwk, repositories: string[]): PendingEdit[] {
   const [file, text] = [keyFileOf(profile.name), keyFileText(profile, key)];
   if (existsSync(join(home, file))) {
     const remedy = `Choose another name, or replace its key with: gate key rotate ${profile.name}`;
@@ -59,8 +59,8 @@ export function enrolment(home: string, profile: Profile, key: PublicJwk, reposi
 /** No team can stand in for these: a lane is one builder's own, and most gates have no reader or releaser. */
 export const isNamedInPolicy = (role: Role): boolean => role === "builder" || role === "reader" || role === "releaser";
 
-const naming = (home: string, repository: string, { name, roles }: Profile): Revision =>
-  revise(home, `policy/${repository}.yaml`, policySchema, (document, policy) => {
+const naming = (home: string, repository: string, { name, roles }: Profile): PendingEdit =>
+  prepareEdit(home, `policy/${repository}.yaml`, policySchema, (document, policy) => {
     if (roles.includes("builder") && !Object.hasOwn(policy.builders, name)) {
       const builders = document.get("builders");
       if (isMap(builders) && builders.items.length === 0) builders.flow = false;
@@ -75,8 +75,8 @@ const naming = (home: string, repository: string, { name, roles }: Profile): Rev
   });
 
 /** Adds a key, and ends the others at `until`, in seconds since 1970. What they have signed still counts. */
-export const rotation = (home: string, name: string, key: PublicJwk, until: number): Revision =>
-  revise(home, enrolledFile(home, name), identitySchema, (document, { keys }) => {
+export const rotation = (home: string, name: string, key: PublicJwk, until: number): PendingEdit =>
+  prepareEdit(home, enrolledFile(home, name), identitySchema, (document, { keys }) => {
     for (const [index, { expires = Infinity, revoked }] of keys.entries()) {
       const time = new Date(until * 1000).toISOString().replace(".000", "");
       if (!revoked && expires > until) document.setIn(["keys", index, "expires"], time);
@@ -86,9 +86,9 @@ export const rotation = (home: string, name: string, key: PublicJwk, until: numb
   });
 
 /** Revokes the key that `which` names by its id or its x, or else every key of the identity. */
-export function revocation(home: string, name: string, which?: string): Revision & { kids: string[] } {
+export function revocation(home: string, name: string, which?: string): PendingEdit & { kids: string[] } {
   const kids: string[] = [];
-  const revision = revise(home, enrolledFile(home, name), identitySchema, (document, { keys }) => {
+  const pending = prepareEdit(home, enrolledFile(home, name), identitySchema, (document, { keys }) => {
     for (const [index, { kid, jwk }] of keys.entries()) {
       if (which && which !== kid && which !== jwk.x) continue;
       document.setIn(["keys", index, "revoked"], true);
@@ -98,7 +98,7 @@ export function revocation(home: string, name: string, which?: string): Revision
     const remedy = `Nothing was revoked. Its keys are: ${keys.map(({ kid }) => kid).join(", ") || "none"}`;
     throw new GateError("not_found", `${name} has no such key.`, remedy);
   });
-  return { ...revision, kids };
+  return { ...pending, kids };
 }
 
 function enrolledFile(home: string, name: string): string {

@@ -168,7 +168,7 @@ test("a person's latest decision is the one that stands, whatever their clocks s
       [ ] maintainers: 0 of 1 people approved. (approval_missing)
           next: Ask maya, noor to run: gate approve short
       [!] gate.rejections: Rejected by maya (On second thoughts). (rejected)
-          next: It stands until the same person approves, or another approver runs: gate waive short <id>
+          next: It stands until the same person approves, or another approver runs: gate waive short <short> --reason TEXT
 
     It will not land until each [!] is dealt with.
     (exit 0)

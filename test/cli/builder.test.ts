@@ -122,7 +122,45 @@ test("status lists the failed tests and the end of the log, and its exit code fo
     artifacts: [{ name: "log.txt", sha256 }],
   };
   await world.attest(change.candidate, failure);
-  expect(await ada.sees("status", "tax")).toMatchInlineSnapshot();
-  expect(await ada.sees("retry", "tax")).toMatchInlineSnapshot();
-  expect(await ada.sees("status", "taxes")).toMatchInlineSnapshot();
+  expect(await ada.sees("status", "tax")).toMatchInlineSnapshot(`
+    "
+    tax is blocked: Tax<U+001B>[2J<U+000A>fake line
+    books, revision 1 by ada: <short>..<short> for main
+
+      [!] unit: Attempt 1 on <short> failed: 1 test failed (ci). (check_failed)
+          failed: tax > rounds
+          the log ends:
+          | 1 failed
+          | <U+001B>[32m[x] unit: passed
+          next: Fix it and propose again. If the failure was not the change's fault, run: gate retry tax unit
+      [ ] correctness: 0 of 1 reviewers approved <short>. (review_missing)
+          next: Wait for remy, rita. Verdicts on other commits do not count.
+
+    It will not land until each [!] is dealt with.
+    (exit 1)
+    "
+  `);
+  expect(await ada.sees("retry", "tax")).toMatchInlineSnapshot(`
+    "
+    Asked for unit again.
+
+    tax is waiting: Tax<U+001B>[2J<U+000A>fake line
+    books, revision 1 by ada: <short>..<short> for main
+
+      [ ] unit: A retry asked for attempt 2 on <short>, which has not reported. (check_missing)
+          next: Wait for ci, ci2 to run it on this exact commit (gate runner, or gate attest).
+      [ ] correctness: 0 of 1 reviewers approved <short>. (review_missing)
+          next: Wait for remy, rita. Verdicts on other commits do not count.
+
+    Waiting on: runner, reviewer
+    (exit 0)
+    "
+  `);
+  expect(await ada.sees("status", "taxes")).toMatchInlineSnapshot(`
+    "
+    error[not_found]: You can see no request taxes.
+    hint: To see the open ones, run: gate list
+    (exit 1)
+    "
+  `);
 });

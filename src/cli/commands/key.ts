@@ -74,9 +74,9 @@ async function newKey(name: string, options: NewOptions): Promise<void> {
   const [profile, key] = [{ name, kind, roles, teams, owner, family, logins }, generateKey()];
   const home = options.home ? new Home(options.home) : undefined;
   const text = keyFileText(profile, key);
-  const revisions = home ? enrolment(home.dir, profile, key, policiesToEdit(home, options)) : [];
+  const edits = home ? enrolment(home.dir, profile, key, policiesToEdit(home, options)) : [];
   const kept = await keepKey(key, kind, usualKeyFile(name, home?.settings.id), options);
-  for (const revision of revisions) revision.write();
+  for (const pending of edits) pending.write();
 
   const jwk = publicPart(key);
   const enrolled = home ? join(home.dir, keyFileOf(name)) : null;
@@ -95,10 +95,10 @@ async function newKey(name: string, options: NewOptions): Promise<void> {
 async function rotateKey(name: string, options: HomeOptions & Keeping & { overlap?: number }): Promise<void> {
   const [home, key] = [new Home(options.home), generateKey()];
   const until = nowInSeconds() + (options.overlap ?? 0);
-  const revision = rotation(home.dir, name, key, until);
+  const pending = rotation(home.dir, name, key, until);
   const { kind = "human", keys = [] } = home.current().keyring.get(name) ?? {};
   const kept = await keepKey(key, kind, usualKeyFile(`${name}.${keys.length + 1}`, home.settings.id), options);
-  revision.write();
+  pending.write();
 
   const expires = new Date(until * 1000).toISOString();
   print(options, { name, kid: thumbprint(key), jwk: publicPart(key), ...kept, others_expire: expires }, [

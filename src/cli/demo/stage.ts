@@ -60,8 +60,7 @@ export async function setStage(dir: string): Promise<Stage> {
   for (const [name, roles] of Object.entries<Role[]>(CAST)) {
     const key = generateKey();
     await writePrivateKey(keyOf({ dir }, name), key);
-    for (const revision of enrolment(home, { name, roles, kind: usualKind(roles) }, key, [REPOSITORY]))
-      revision.write();
+    for (const pending of enrolment(home, { name, roles, kind: usualKind(roles) }, key, [REPOSITORY])) pending.write();
     clients.push([name, new GateClient({ url, key })]);
   }
   return { dir, url, shop, as: Object.fromEntries(clients) as Stage["as"] };
