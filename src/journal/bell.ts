@@ -1,4 +1,4 @@
-import { closeSync, mkdirSync, openSync, watch, writeSync } from "node:fs";
+import { chmodSync, closeSync, mkdirSync, openSync, watch, writeSync } from "node:fs";
 import { join } from "node:path";
 
 /** Tells other processes that the journal has grown. A ring may be lost, so they poll as well. */
@@ -8,8 +8,8 @@ export interface Bell {
 }
 
 /** For processes on one machine: each writes a file of its own in a folder that all of them watch. */
-export function fileBell(dir: string, name: string, onRing: () => void): Bell {
-  mkdirSync(dir, { recursive: true });
+export function fileBell(dir: string, isShared: boolean, name: string, onRing: () => void): Bell {
+  if (mkdirSync(dir, { recursive: true }) && isShared) chmodSync(dir, 0o2770);
   const file = openSync(join(dir, name), "w");
   const watcher = watch(dir, { persistent: false }, (_, changed) => changed !== name && onRing());
   watcher.on("error", () => {});

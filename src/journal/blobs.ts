@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Knex } from "knex";
 import { sha256 } from "../digest.ts";
-import { failStorage } from "./database.ts";
+import { failStorage } from "./failure.ts";
 
 const PART_BYTES = 1024 * 1024;
 

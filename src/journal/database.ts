@@ -1,83 +1,59 @@
-import { mkdirSync } from "node:fs";
-import { dirname, resolve } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
-import knex, { type Knex } from "knex";
-import { GateError, messageOf } from "../errors.ts";
-import { type Bell, fileBell } from "./bell.ts";
-import { MIGRATIONS } from "./migrations.ts";
+import { resolve } from "node:path";
+import type { Knex } from "knex";
+import { GateError } from "../errors.ts";
+import type { Bell } from "./bell.ts";
+import { driverWords } from "./failure.ts";
+import { migrate, versionOf } from "./schema.ts";
 
 export interface Database {
   knex: Knex;
+  /** For messages. It holds no password. */
+  name: string;
   /** How this process, called `name`, wakes the others and is woken by them. */
   bell(name: string, onRing: () => void): Bell;
 }
 
-export const storageError = (cause: unknown): GateError =>
-  cause instanceof GateError
-    ? cause
-    : new GateError(
-        "storage_unavailable",
-        // Knex puts the statement, values and all, before the driver's own words.
-        `The database failed: ${messageOf(cause).split(" - ").at(-1)}`,
-        "Send it again. If it keeps failing, an operator checks the database and its disk.",
-        { cause },
-      );
-
-export function failStorage(cause: unknown): never {
-  throw storageError(cause);
+export interface Opening {
+  /** Refuse to make a new database. */
+  existing?: boolean;
+  /** Lift the time limits, for an operator's long transaction. */
+  patient?: boolean;
 }
 
-/** WAL's default of NORMAL can lose the last commits in a power cut, and it is reset on every connection. */
-const PRAGMAS = "pragma busy_timeout = 30000; pragma journal_mode = wal; pragma synchronous = full";
-
-/** Knex would print statements and their values. Every failure is thrown as well. */
-const SILENT: Knex.Logger = { warn() {}, error() {} };
-
-function openSqlite(file: string): Database {
-  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-  const afterCreate = (connection: { exec(sql: string): void }, done: (error?: unknown) => void): void => {
-    connection.exec(PRAGMAS);
-    done();
-  };
-  return {
-    knex: knex({
-      client: "better-sqlite3",
-      connection: { filename: file },
-      useNullAsDefault: true,
-      pool: { afterCreate },
-      log: SILENT,
-    }),
-    bell: (name, onRing) => fileBell(`${file}-bells`, name, onRing),
-  };
-}
-
-const MIGRATION_TRIES = 6;
-
-async function migrate(db: Knex): Promise<void> {
-  const migrationSource: Knex.MigrationSource<string> = {
-    getMigrations: async () => Object.keys(MIGRATIONS),
-    getMigrationName: (name) => name,
-    getMigration: async (name) => ({ up: MIGRATIONS[name] as Knex.Migration["up"], down: async () => {} }),
-  };
-  // Processes that start together race to make the tables. The loser finds them made on its next try.
-  for (let tries = 1; ; tries++) {
-    try {
-      return void (await db.migrate.latest({ migrationSource }));
-    } catch (error) {
-      if (tries === MIGRATION_TRIES) throw error;
-      await sleep(50 * tries);
-    }
+/** Each driver is loaded only when it is used. */
+async function connect(home: string, location: string, opening: Opening): Promise<Database> {
+  const [, scheme = "", rest = location] = /^([a-z][\w+.-]+):(.*)$/i.exec(location) ?? [];
+  if (/^postgres(ql)?$/i.test(scheme)) return (await import("./postgres.ts")).connectPostgres(location, opening);
+  // What is mistyped may hold a password, so it is neither repeated nor made a file's name.
+  if ((scheme && scheme !== "sqlite3") || /\bpassword=|:.*@/.test(rest)) {
+    const remedy = "Give the path of a SQLite file, sqlite3:PATH, or postgres://USER@HOST/DATABASE";
+    throw new GateError("config_invalid", "The database is not one that the gate can use.", remedy);
   }
+  const { connectSqlite } = await import("./sqlite.ts");
+  return connectSqlite(resolve(home, rest), scheme ? "sqlite3" : "better-sqlite3", opening);
 }
 
-/** Opens the database that `location` names, and brings it up to date. */
-export async function openDatabase(home: string, location: string): Promise<Database> {
-  const database = openSqlite(resolve(home, location));
+/** Opens the database that `location` names, and brings it up to date. One that it refuses is not written to. */
+export async function openDatabase(home: string, location: string, opening: Opening = {}): Promise<Database> {
+  const database = await connect(home, location, opening);
   try {
-    await migrate(database.knex);
+    if (opening.existing && (await versionOf(database)) === 0)
+      throw new GateError("not_found", `${database.name} holds no journal.`, "Check that it is the right database.");
+    await migrate(database);
     return database;
   } catch (cause) {
     await database.knex.destroy();
-    throw storageError(cause);
+    if (cause instanceof GateError) throw cause;
+    const remedy = "Check that it is the gate's database, that this account may use it, and that its disk has room.";
+    throw new GateError("storage_unavailable", `Cannot open ${database.name}: ${driverWords(cause)}`, remedy);
   }
+}
+
+/** Opens a database for one piece of work. */
+export async function withDatabase<T>(
+  opening: Promise<Database>,
+  work: (database: Database) => Promise<T>,
+): Promise<T> {
+  const database = await opening;
+  return work(database).finally(() => database.knex.destroy());
 }

@@ -3,14 +3,18 @@ import type { Head } from "../records/statements.ts";
 import { type Draft, decode, type Entry, seal, uniqueIdOf } from "./entries.ts";
 import { filingOf } from "./filing.ts";
 import { type Row, takenIds, writeRows } from "./rows.ts";
-import type { Reading } from "./shelves.ts";
 
 /** `outdated`: something that a guard had read has changed. `unchanged`: there was nothing new to write. */
 export type Outcome = "appended" | "unchanged" | "outdated";
 
+/** A condition of an append, asked under the write lock. `pending` names what earlier appends of its group change. */
+export interface Guard {
+  isCurrent(pending: ReadonlySet<string>): boolean;
+}
+
 export interface Append {
   drafts: Draft[];
-  guards: Reading[];
+  guards: Guard[];
   outcome: Outcome;
 }
 

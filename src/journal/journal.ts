@@ -5,10 +5,12 @@ import { GateError } from "../errors.ts";
 import type { Head } from "../records/statements.ts";
 import { batching, Pulse, Serial } from "../turns.ts";
 import type { Bell } from "./bell.ts";
-import { type Database, storageError } from "./database.ts";
+import type { Database } from "./database.ts";
+import { atomically } from "./dialect.ts";
 import { type Draft, decode, type Entry } from "./entries.ts";
+import { storageError } from "./failure.ts";
 import { filingOf } from "./filing.ts";
-import { type Append, type Outcome, writeGroup } from "./group.ts";
+import { type Append, type Guard, type Outcome, writeGroup } from "./group.ts";
 import * as sql from "./rows.ts";
 import { type Loader, Reading, Shelves, shelfOf } from "./shelves.ts";
 
@@ -63,7 +65,7 @@ export class Journal {
   );
 
   /** Writes all of the drafts or none. They are durable when this returns `appended`. */
-  async append(drafts: Draft[], guards: Reading[] = []): Promise<Outcome> {
+  async append(drafts: Draft[], guards: Guard[] = []): Promise<Outcome> {
     if (drafts.length === 0) return "unchanged";
     const append: Append = { drafts, guards, outcome: "appended" };
     await this.#commit(append);
@@ -188,7 +190,7 @@ export class Journal {
   readonly #commit = batching(
     (start) => nextTurn().then(() => this.#inTurn(start)),
     async (appends: Append[]) => {
-      const written = await this.#db.transaction(async (trx) => {
+      const written = await atomically(this.#db, async (trx) => {
         await this.#follow(trx, await sql.lockHead(trx));
         return writeGroup(trx, this.#head, appends);
       });

@@ -1,5 +1,5 @@
 import type { Knex } from "knex";
-import { failStorage } from "./database.ts";
+import { failStorage } from "./failure.ts";
 
 /** Durable working notes, such as what has been sent to whom. They decide nothing, so they stay out of the journal. */
 export class Memos<T> {
