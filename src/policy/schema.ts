@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { isRef, line, name, ref } from "../records/fields.ts";
+import { forge, hasNoCredential } from "./forge.ts";
 import { pattern } from "./pattern-syntax.ts";
 import { structuralFlaws } from "./structure.ts";
 
@@ -13,21 +14,6 @@ const people = z.array(z.string().regex(/^@?[A-Za-z0-9][A-Za-z0-9._-]{0,99}$/, '
 
 /** Every object seems to hold `constructor` and its like, so a look-up by such a name could find the wrong thing. */
 const entryName = name.refine((key) => !(key in Object.prototype), "this name is reserved. Choose another.");
-
-const CREDENTIALS = [
-  // In HTTP a token may pose as the user name, or come in the query.
-  /(?:https?|ftps?):\/\/(?:[^/]*@|.*\?)/i,
-  // A password in any URL, even one with a slash in it. A port is not one.
-  /:\/\/[^/:@[]*:(?!\d*\/).*@/,
-  // user:password@host:path
-  /^[^/:@]*:[^/]*@/,
-];
-
-// Policies are journaled and exported. No message may repeat the value.
-const hasNoCredential = z.refine<string>(
-  (address) => !CREDENTIALS.some((sign) => sign.test(address)),
-  "holds a user name, password or token, which would reach the journal. Remove it: credentials go under secrets/.",
-);
 
 const remote = line
   .refine((text) => !/^[\s-]|\s$|\p{Cc}/u.test(text), "must be a URL or a path, with no leading - and no stray spaces")
@@ -123,14 +109,6 @@ const limits = z.strictObject({
 const override = z.strictObject({
   signers: people.min(1).describe("Who may sign an override."),
   count: z.int().min(1).describe("How many of them must."),
-});
-
-const forge = z.strictObject({
-  kind: z.enum(["github", "gitea"]).describe("Which forge hosts the remote."),
-  api: z.url().check(hasNoCredential).optional().describe("The address of its API."),
-  repository: line.optional().describe("The repository there, as owner/name."),
-  relay: name.optional().describe("The identity that proposes pull requests for their authors."),
-  file_preexisting: off.describe("File findings that predate a change as issues."),
 });
 
 const fields = z.strictObject({
