@@ -4,13 +4,13 @@ import { summarise } from "../change/summary.ts";
 import type { Summary } from "../change/summary-schema.ts";
 import type { Edit, ObjectSource, Shape } from "../change/types.ts";
 import { GateError } from "../errors.ts";
-import { openPack } from "../packs/open.ts";
 import type { Subject } from "../records/schemas.ts";
 import { sameSubject } from "../records/subject.ts";
 import type { Detail } from "../views/detail.ts";
 import type { GateClient } from "./client.ts";
 
 type Revision = Subject & { revision: number };
+export type Commits = Pick<Subject, "base_commit" | "candidate_commit">;
 
 export interface LoadedChange {
   objects: ObjectSource;
@@ -31,18 +31,27 @@ export interface Since {
   rebased: string[];
 }
 
-async function openRevision(client: GateClient, revision: Revision): Promise<Pick<LoadedChange, "objects" | "shape">> {
-  const { base_commit, candidate_commit } = revision;
-  const objects = await openPack(await client.changePack(revision, revision.revision));
+async function objectsOf(client: GateClient, revision: Revision): Promise<ObjectSource> {
+  const [{ openPack }, pack] = await Promise.all([
+    import("../packs/open.ts"),
+    client.changePack(revision, revision.revision),
+  ]);
+  return openPack(pack);
+}
+
+async function shapeIn(objects: ObjectSource, { base_commit, candidate_commit }: Commits): Promise<Shape> {
   const shape = await shapeOf(objects, base_commit, candidate_commit);
-  if (shape.descends) return { objects, shape };
+  if (shape.descends) return shape;
   const remedy = "The gate should never have accepted this. Sign nothing, and tell its operator.";
   throw new GateError("not_descendant", `${candidate_commit} is not built on ${base_commit}.`, remedy);
 }
 
 /** A revision's change, worked out here from its two commit ids. The gate can withhold it, but cannot misstate it. */
-export async function loadChange(client: GateClient, revision: Revision): Promise<LoadedChange> {
-  const { objects, shape } = await openRevision(client, revision);
+export const loadChange = async (client: GateClient, revision: Revision): Promise<LoadedChange> =>
+  changeIn(await objectsOf(client, revision), revision);
+
+export async function changeIn(objects: ObjectSource, commits: Commits): Promise<LoadedChange> {
+  const shape = await shapeIn(objects, commits);
   const patches = await patchesOf(objects, shape.files);
   const changed = new Set(shape.files.map(({ path }) => path));
   const undone = await patchesOf(
@@ -65,8 +74,8 @@ export async function sinceApproved(
   const approved = approval && detail.revisions.findLast(({ payload }) => sameSubject(payload, approval.payload));
   if (!approved || sameSubject(approved.payload, detail.status)) return undefined;
 
-  const then = await openRevision(client, { ...approved.payload, revision: approved.revision });
-  const earlier = new Map(then.shape.files.map((edit) => [edit.path, edit]));
+  const then = await objectsOf(client, { ...approved.payload, revision: approved.revision });
+  const earlier = new Map((await shapeIn(then, approved.payload)).files.map((edit) => [edit.path, edit]));
   const edits: Edit[] = [];
   const rebased: string[] = [];
   for (const edit of now.shape.files) {
@@ -76,6 +85,6 @@ export async function sinceApproved(
     const step = old ? { ...edit, oldBlob: old.newBlob, oldMode: old.newMode } : edit;
     if (step.oldBlob !== step.newBlob || step.oldMode !== step.newMode) edits.push(step);
   }
-  const both: ObjectSource = { read: (oid) => now.objects.read(oid).catch(() => then.objects.read(oid)) };
+  const both: ObjectSource = { read: (oid) => now.objects.read(oid).catch(() => then.read(oid)) };
   return { revision: approved.revision, patches: await patchesOf(both, edits), dropped: [...earlier.keys()], rebased };
 }

@@ -7,9 +7,13 @@ import { short } from "../text.ts";
 import { Git } from "./run.ts";
 
 /** This file outranks the candidate's own attributes, so a checkout holds exactly the bytes that were reviewed. */
-const EXACT_BYTES = "* -text -eol -ident -filter -working-tree-encoding\n";
+export const EXACT_BYTES = "* -text -eol -ident -filter -working-tree-encoding\n";
 
-const UNWRITABLE_TREE = /invalid path|File name too long/;
+/** Tells a tree that no worker could write from trouble on this machine. */
+export function unwritableTree(cause: Error): never {
+  if (!/invalid path|File name too long/.test(cause.message)) throw cause;
+  throw new GateError("object_invalid", `The commit cannot be checked out: ${cause.message}`, "Rename that path.");
+}
 
 const FETCH = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
 
@@ -63,10 +67,7 @@ export class KeptClones {
     };
     await git.run([...FETCH, "--depth=1", "--keep", pathToFileURL(kept.dir).href, commit], disposable);
     // Unlike `checkout`, this fails when a file cannot be written.
-    await git.run(["read-tree", "--reset", "-u", commit], disposable).catch((cause: Error) => {
-      if (!UNWRITABLE_TREE.test(cause.message)) throw cause;
-      throw new GateError("object_invalid", `The commit cannot be checked out: ${cause.message}`, "Rename that path.");
-    });
+    await git.run(["read-tree", "--reset", "-u", commit], disposable).catch(unwritableTree);
     await writeFile(join(git.dir, "HEAD"), `${commit}\n`);
   }
 

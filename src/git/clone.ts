@@ -12,7 +12,7 @@ export interface Branch {
 
 /** Unlike the gate's own git, this one has the user's settings and credentials. It never moves a ref or a file. */
 function runGit(dir: string, args: string[], options: GitOptions): Promise<GitResult> {
-  const env = { ...process.env, LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0", GIT_NO_REPLACE_OBJECTS: "1" };
+  const env = { ...process.env, LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0", GIT_NO_REPLACE_OBJECTS: "1", ...options.env };
   const child = spawn("git", args, { cwd: dir, env });
   child.stdin.on("error", () => {}).end(options.input);
   return resultOf(child, options);

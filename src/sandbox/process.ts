@@ -22,7 +22,7 @@ export const exitCodeOf = ({ exitCode, signalCode }: ChildProcess): number =>
 
 /** Runs a command as a process group of its own, which ends with the command, its time, its signal or the worker. */
 export async function runGroup(command: Command): Promise<Finished> {
-  const { argv, cwd, env = {}, stdin = "", mergeOutput, timeoutSeconds, signal } = command;
+  const { argv, cwd, env = {}, stdin = "", mergeOutput, timeoutSeconds, deadline, signal } = command;
   signal?.throwIfAborted();
   const pipes = await openPipes(stdin);
   const [stdout, stderr] = [new BoundedOutput(), new BoundedOutput()];
@@ -44,18 +44,19 @@ export async function runGroup(command: Command): Promise<Finished> {
     }
   }
   let timedOut = false;
-  const limit = setTimeout(
-    () => {
-      timedOut = true;
-      killGroup();
-    },
-    Math.min(timeoutSeconds * 1000, LONGEST_TIMER_MS),
-  );
+  function expire(): void {
+    timedOut = true;
+    killGroup();
+  }
+  const limit = setTimeout(expire, Math.min(timeoutSeconds * 1000, LONGEST_TIMER_MS));
+  deadline?.addEventListener("abort", expire);
+  if (deadline?.aborted) expire();
   signal?.addEventListener("abort", killGroup);
   if (signal?.aborted) killGroup();
 
   await once(child, "exit");
   clearTimeout(limit);
+  deadline?.removeEventListener("abort", expire);
   signal?.removeEventListener("abort", killGroup);
   killGroup();
   child.stdio[3]?.destroy();

@@ -17,6 +17,8 @@ export interface Command {
   /** Sends standard error to `stdout`, in the order written, as for a log. */
   mergeOutput?: boolean;
   timeoutSeconds: number;
+  /** Ends it as its time limit would, with its output kept. */
+  deadline?: AbortSignal;
   signal?: AbortSignal;
 }
 

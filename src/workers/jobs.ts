@@ -18,6 +18,8 @@ export interface WorkerOptions<J extends Job> {
   parallel: number;
   /** Does a job and posts its record, or throws to have it offered again. `signal` says that it is no longer wanted. */
   work(job: J, signal: AbortSignal): Promise<void>;
+  /** Holds back the next claim, for as long as the worker could not do the job. */
+  ready?(signal: AbortSignal): Promise<void>;
   onEvent(event: WorkerEvent<J>): void;
 }
 
@@ -81,6 +83,7 @@ export function startWorker<J extends Job>(options: WorkerOptions<J>): Worker {
     while (!signal.aborted) {
       let job: J | undefined;
       try {
+        await options.ready?.(signal);
         const runnable = kind === "check" || undefined;
         job = (await client.claim({ wait: CLAIM_WAIT_SECONDS, runnable, signal })) as J | undefined;
         if (job) {

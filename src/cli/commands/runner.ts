@@ -1,30 +1,18 @@
-import { existsSync } from "node:fs";
-import { homedir } from "node:os";
-import { join, resolve } from "node:path";
 import { InvalidArgumentError } from "commander";
-import { sha256 } from "../../digest.ts";
 import { GateError, messageOf } from "../../errors.ts";
-import { plural, short } from "../../text.ts";
+import { short } from "../../text.ts";
 import { summaryOf } from "../../workers/evidence.ts";
 import type { RunnerEvent } from "../../workers/runner.ts";
 import { command } from "../command.ts";
-import { type Connection, connect } from "../connect.ts";
+import { connect } from "../connect.ts";
 import { indented } from "../lines.ts";
 import { note, warn } from "../output.ts";
-import { integerFrom, repeated } from "../values.ts";
+import { integerFrom } from "../values.ts";
+import { existingPaths, placesOf, runUntilSignalled, sandboxFor, type WorkerOptions } from "../worker.ts";
 
-interface Options extends Connection {
-  parallel: number;
-  sandbox: boolean;
-  dir?: string;
+interface Options extends WorkerOptions {
   read?: string[];
-  hide?: string[];
   env?: Record<string, string>;
-}
-
-function existingPaths(path: string, earlier?: string[]): string[] {
-  if (!existsSync(path)) throw new InvalidArgumentError("There is no such file or folder.");
-  return repeated(resolve(path), earlier);
 }
 
 function variables(name: string, earlier?: Record<string, string>): Record<string, string> {
@@ -55,7 +43,7 @@ export default command("runner", "runner")
   .option("--read <path>", "let checks read a folder, such as a toolchain's; may be repeated", existingPaths)
   .option("--hide <path>", "hide a secret that lies under /etc, /usr or a toolchain; may be repeated", existingPaths)
   .option("--env <name>", "pass a variable to checks, and so to candidate code; may be repeated", variables)
-  .option("--dir <folder>", "where to keep clones: under ~/.cache/promotion-gate by default")
+  .option("--dir <folder>", "where to keep clones: under ~/.local/state/promotion-gate by default")
   .connected()
   .example("gate runner --parallel 4")
   .action(async (options: Options) => {
@@ -65,24 +53,9 @@ export default command("runner", "runner")
     if (!roles.includes("runner")) {
       throw new GateError("not_permitted", `${name} is not a runner.`, "Set GATE_KEY to a runner's key.");
     }
-    const { noSandbox, openSandbox } = await import("../../sandbox/open.ts");
     const { startRunner } = await import("../../workers/runner.ts");
-    const sandbox = options.sandbox ? await openSandbox() : noSandbox;
-    if (!sandbox.isolated) warn("There is no sandbox: candidate code can read this key and sign its own evidence.");
-
-    const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "promotion-gate");
-    const dir = resolve(options.dir ?? join(cache, "clones", short(sha256(`${client.url.href} ${name}`))));
-    const secrets = [options.key, options.passphraseFile, cache, ...(options.hide ?? [])];
-    const hide = secrets.flatMap((path) => (path ? resolve(path) : []));
+    const sandbox = await sandboxFor(options);
+    const { dir, hide } = placesOf(options, client, name);
     const runner = startRunner({ client, sandbox, dir, hide, parallel, read, env, onEvent: show });
-
-    let signals = 0;
-    const onSignal = (): Promise<void> => {
-      if (++signals > 1) return runner.stop();
-      note(["Finishing the jobs in hand. Signal again to hand them back."]);
-      return runner.drain();
-    };
-    process.on("SIGINT", onSignal).on("SIGTERM", onSignal);
-    note([`${name} is taking ${plural(parallel, "job")} at a time from ${client.url.origin}`]);
-    await runner.done;
+    await runUntilSignalled(runner, client, name, parallel);
   });
