@@ -88,9 +88,13 @@ export class Situations {
     return entry?.kind === "policy" ? entry.policy : undefined;
   }
 
+  /** A lift counts once: a copy of an old one, planted further on, lifts nothing. */
   async #believed(entries: Entry[]): Promise<Entry[]> {
-    const believed: Entry[] = [];
-    for (const entry of entries) if (!isLift(entry) || (await this.#trusts(entry))) believed.push(entry);
+    const [believed, spent] = [[] as Entry[], new Set<string>()];
+    for (const entry of entries) {
+      if (!isLift(entry) || (!spent.has(entry.id) && (await this.#trusts(entry)))) believed.push(entry);
+      if (isLift(entry)) spent.add(entry.id);
+    }
     return believed;
   }
 }

@@ -4,7 +4,7 @@ import { short } from "../../text.ts";
 import type { Detail } from "../../views/detail.ts";
 import { indented, type Line, quoted, styled } from "../lines.ts";
 
-function findingLines(finding: Finding): Line[] {
+export function findingLines(finding: Finding): Line[] {
   const { severity, path, lines, claim, evidence, suggestion, preexisting } = finding;
   const place = `${path}${lines ? `:${lines}` : ""}${preexisting ? " (preexisting)" : ""}`;
   const prose = [claim, evidence && `Evidence: ${evidence}`, suggestion && `Suggestion: ${suggestion}`];
