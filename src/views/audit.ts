@@ -1,0 +1,1 @@
+export const PACKS_PER_CALL = 1000;
