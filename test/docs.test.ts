@@ -9,6 +9,7 @@ import { CONDITION_CODES } from "../src/views/status.ts";
 import { createWorld } from "./support/world.ts";
 
 const read = (file) => readFileSync(file, "utf8");
+
 test("the script that signs with no SDK posts a verdict that counts", async () => {
   const world = await createWorld();
   const change = await world.propose();
