@@ -14,6 +14,7 @@ const RECENT_BYTES = 4 * 1024 * 1024;
  */
 export class Archive implements Past {
   head: Head = GENESIS;
+  readonly repositories = new Set<string>();
   readonly #file: number;
   /** By seq, the offset at which each line ends. */
   readonly #ends = [0];
@@ -25,6 +26,13 @@ export class Archive implements Past {
     this.#file = openSync(folder.journal, "r");
   }
 
+  /** For questions. It checks the chain, and no signature. */
+  static async of(folder: Folder): Promise<Archive> {
+    const archive = new Archive(folder);
+    for await (const link of folder.links()) archive.add(link);
+    return archive;
+  }
+
   /** How much of the file has been added. */
   get bytes(): number {
     return this.#end(this.head.seq);
@@ -34,6 +42,7 @@ export class Archive implements Past {
     this.#ends.push(this.bytes + line.length + 1);
     this.head = head;
     this.#keep(entry);
+    if (entry.kind === "policy") this.repositories.add(entry.repository);
     for (const name of filingOf(entry).topics) {
       const seqs = this.#topics.get(name);
       if (seqs) seqs.push(entry.seq);

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type { Entry } from "../journal/entries.ts";
+import { decode, type Entry } from "../journal/entries.ts";
 import type { Reader } from "../journal/reader.ts";
 import type { Head } from "../records/statements.ts";
 
@@ -13,6 +13,7 @@ export interface Past {
 
 const PAGE = 250;
 const ALL = 2 ** 31 - 1;
+const KIND = '"kind":"';
 
 /** The journal's topics as they stood just before entry `seq`. It leaves nothing in a running gate's memory. */
 export const readerBefore = (past: Past, seq: number): Reader => ({
@@ -29,6 +30,34 @@ export async function* pagesOf(past: Past, after = 0, through = past.head.seq): 
     const lines = await past.linesAfter(seq, Math.min(PAGE, through - seq));
     if (lines.length === 0) return;
     yield lines;
+    await nextTurn();
+  }
+}
+
+/** A test of a stored line that costs less than decoding it. It may let too much through, but never too little. */
+export type Sieve = (line: string) => boolean;
+
+/** A line's own kind is the first that it gives. */
+export function ofKinds(...kinds: string[]): Sieve {
+  return (line) => {
+    const start = line.indexOf(KIND) + KIND.length;
+    return kinds.includes(line.slice(start, line.indexOf('"', start)));
+  };
+}
+
+export async function* oldestFirst(past: Past, sieve: Sieve, after = 0): AsyncGenerator<Entry> {
+  for await (const lines of pagesOf(past, after)) yield* lines.filter(sieve).map(decode);
+}
+
+export async function* newestFirst(
+  past: Past,
+  sieve: Sieve,
+  after = 0,
+  through = past.head.seq,
+): AsyncGenerator<Entry> {
+  for (let end = through; end > after; end -= PAGE) {
+    const start = Math.max(after, end - PAGE);
+    yield* (await past.linesAfter(start, end - start)).filter(sieve).map(decode).reverse();
     await nextTurn();
   }
 }

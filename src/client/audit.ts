@@ -1,4 +1,5 @@
 import { GateError } from "../errors.ts";
+import type { AuditLog, Envelope, Exposure, Stories } from "../views/audit.ts";
 import type { GateClient } from "./client.ts";
 import type { Call } from "./transport.ts";
 
@@ -23,3 +24,19 @@ export const fetchLines = (client: GateClient, after: number, through: number): 
 /** A line of base64 for each pack that the gate holds. */
 export const fetchPacks = (client: GateClient, digests: string[]): AsyncIterable<Buffer> =>
   chunksOf(client, { method: "POST", path: "/v1/audit/packs", body: digests.join("\n") });
+
+type Query = NonNullable<Call["query"]>;
+
+const repositoryPath = (repository: string): string => `/v1/repositories/${encodeURIComponent(repository)}`;
+
+export const fetchLog = (client: GateClient, query: Query): Promise<AuditLog> =>
+  client.json({ path: "/v1/audit/log", query });
+
+export const fetchExposure = (client: GateClient, identity: string, query: Query): Promise<Exposure> =>
+  client.json({ path: `/v1/audit/exposure/${encodeURIComponent(identity)}`, query });
+
+export const fetchStories = (client: GateClient, repository: string, query: Query): Promise<Stories> =>
+  client.json({ path: `${repositoryPath(repository)}/stories`, query });
+
+export const fetchAttestation = (client: GateClient, repository: string, commit: string): Promise<Envelope> =>
+  client.json({ path: `${repositoryPath(repository)}/commits/${encodeURIComponent(commit)}/attestation` });

@@ -2,15 +2,26 @@ import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import * as z from "zod";
+import { attestationOf } from "../../audit/attestation.ts";
+import { exposureOf } from "../../audit/exposure.ts";
+import { logOf } from "../../audit/log.ts";
 import { pagesOf } from "../../audit/past.ts";
+import { type Discretion, storiesOf } from "../../audit/story.ts";
 import { GateError } from "../../errors.ts";
-import { loadGateSigner } from "../../home/gate-keys.ts";
+import { loadGateSigner, readGateKeys, readGatePrivateKey } from "../../home/gate-keys.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
-import type { Viewer } from "../../reads/viewer.ts";
-import { PACKS_PER_CALL } from "../../views/audit.ts";
-import { type Route, route } from "../route.ts";
+import { seenBy } from "../../reads/status.ts";
+import { type Viewer, viewRepository, viewRequest } from "../../reads/viewer.ts";
+import { commit, line } from "../../records/fields.ts";
+import { envelope, exposure, log, PACKS_PER_CALL, stories } from "../../views/audit.ts";
+import { type Route, route, segment } from "../route.ts";
 
 const place = z.coerce.number().int().min(0);
+const limitOf = (usual: number, most: number) => place.min(1).max(most).default(usual);
+const period = {
+  since: place.optional().describe("In seconds since 1970."),
+  until: place.optional().describe("Up to, and not including, this."),
+};
 
 /** The journal spans repositories, and holds verdicts to which a reviewer may still be blind. */
 function wholeLedger({ ledger, identity }: Viewer): Ledger {
@@ -21,6 +32,19 @@ function wholeLedger({ ledger, identity }: Viewer): Ledger {
     "Use an operator's key, or ask about one request: gate audit show REQUEST",
   );
 }
+
+/** A reviewer who still owes a review is shown no more of others' here than in the request's status. */
+const discretionOf =
+  (viewer: Viewer): Discretion =>
+  async (request) => {
+    const { scene, file } = await viewRequest(viewer, request);
+    const { evaluation, blind } = seenBy(viewer, scene, file);
+    const seen = new Set([...evaluation.dossier.verdicts, ...evaluation.dossier.waivers].map(({ id }) => id));
+    return (entry) => {
+      if (entry.kind === "verdict" || entry.kind === "waiver") return !blind || seen.has(entry.id);
+      return !blind || entry.kind !== "denial" || entry.record_kind !== "verdict";
+    };
+  };
 
 export const auditRoutes: Route[] = [
   route(
@@ -73,6 +97,61 @@ export const auditRoutes: Route[] = [
         }
       }
       await pipeline(text, response.type("text/plain"));
+    },
+  ),
+  route(
+    {
+      method: "get",
+      path: "/v1/audit/log",
+      summary: "The journal's latest entries, by identity, kind, repository and time (operators)",
+      input: z.object({
+        identity: segment.optional(),
+        kind: line.optional().describe("Kinds of entry, with commas between."),
+        repository: segment.optional(),
+        ...period,
+        before: place.optional(),
+        limit: limitOf(50, 10_000),
+      }),
+      reply: log,
+    },
+    async ({ viewer, input }) => logOf(wholeLedger(viewer).journal, input),
+  ),
+  route(
+    {
+      method: "get",
+      path: "/v1/audit/exposure/{identity}",
+      summary: "What landed on an identity's word, and what would not have without it (operators)",
+      input: z.object({ identity: segment, ...period, limit: limitOf(1000, 10_000) }),
+      reply: exposure,
+    },
+    async ({ viewer, input }) => exposureOf(wholeLedger(viewer).journal, input),
+  ),
+  route(
+    {
+      method: "get",
+      path: "/v1/repositories/{repository}/stories",
+      summary: "All that is known of a request, or of those that brought a commit or touched a path",
+      input: z.object({ repository: segment, of: z.string().min(1).max(4096), limit: limitOf(10, 1000) }),
+      reply: stories,
+    },
+    async ({ viewer, input }) => {
+      await viewRepository(viewer, input.repository);
+      return storiesOf(viewer.ledger.journal, input, discretionOf(viewer));
+    },
+  ),
+  route(
+    {
+      method: "get",
+      path: "/v1/repositories/{repository}/commits/{commit}/attestation",
+      summary: "A SLSA verification summary of the promotion to a commit, in a DSSE envelope",
+      input: z.object({ repository: segment, commit }),
+      reply: envelope,
+    },
+    async ({ viewer, input }) => {
+      const { remote } = (await viewRepository(viewer, input.repository)).authority.policy;
+      const { id, home, journal } = viewer.ledger;
+      const gate = { id, keys: readGateKeys(home.dir), key: readGatePrivateKey(home.dir, "api") };
+      return attestationOf(journal, gate, { ...input, remote });
     },
   ),
 ];

@@ -1,7 +1,7 @@
 import { instant } from "../../policy/dates.ts";
 import { nowInSeconds } from "../../records/envelope.ts";
 import { command, type GateCommand } from "../command.ts";
-import { duration, fitting } from "../values.ts";
+import { duration, fitting, integerFrom, listed } from "../values.ts";
 
 const audit = command("audit", "operator")
   .summary("Export, verify and question the journal")
@@ -41,5 +41,55 @@ inPeriod(audit.subcommand("verify"))
   .printing()
   .example("gate audit verify audit --trust trust.json --repo shop.git --since 30d")
   .action(async (dir, options) => (await import("../audit/verify.ts")).verify(dir, options));
+
+const questioning = (name: string, limit: number): GateCommand =>
+  audit
+    .subcommand(name)
+    .option("--from <dir>", "ask an export, in place of a running gate")
+    .option("--limit <count>", "only the latest so many", integerFrom(1), limit)
+    .connected()
+    .printing();
+
+questioning("show", 10)
+  .summary("Tell the story of a request, a commit or a path")
+  .description(
+    "Tell who proposed a change, what was reviewed and tested, who approved it, and where it was released. Anyone who may read the repository may ask.",
+  )
+  .argument("<what>", "a request, any commit in one, or a file or folder from the top of the repository")
+  .inRepository()
+  .example("gate audit show add-refunds", "gate audit show 4f2a91c", "gate audit show src/refunds/")
+  .action(async (what, options) => (await import("../audit/questions.ts")).show(what, options));
+
+inPeriod(questioning("log", 50))
+  .summary("List the journal's entries")
+  .description("List the journal's latest entries, oldest first.")
+  .option("--identity <name>", "only what this identity signed, held or was refused")
+  .option("--kind <kind>", "only entries of this kind, such as verdict, denial or move (repeatable)", listed)
+  .option("--repository <name>", "only this repository's")
+  .option("--before <entry>", "only entries before this one", integerFrom(1))
+  .example("gate audit log --identity review-bot --kind verdict,denial --since 2d")
+  .action(async (options) => (await import("../audit/questions.ts")).log(options));
+
+inPeriod(questioning("exposure", 1000))
+  .summary("List what landed on an identity's word")
+  .description(
+    "List what landed on an identity's word. Each landing is decided again without it, under the policy and keys of the time, to tell which would not have landed.",
+  )
+  .argument("<identity>", "the identity, enrolled now or once")
+  .example("gate audit exposure review-bot --since 2027-03-01")
+  .action(async (identity, options) => (await import("../audit/questions.ts")).exposure(identity, options));
+
+audit
+  .subcommand("attestation")
+  .summary("Print a signed in-toto statement of a promotion")
+  .description(
+    "Print a SLSA verification summary of the promotion that moved the target to a commit, in a DSSE envelope signed with the API's key.",
+  )
+  .argument("<commit>", "a full id, or in a clone any name of a commit")
+  .inRepository()
+  .connected()
+  .printing()
+  .example("gate audit attestation HEAD > gate.intoto.json")
+  .action(async (commit, options) => (await import("../audit/attestation.ts")).attestation(commit, options));
 
 export default audit;
