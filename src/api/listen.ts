@@ -1,13 +1,33 @@
 import { once } from "node:events";
-import type { Server } from "node:http";
+import { readFileSync } from "node:fs";
+import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
+import { resolve } from "node:path";
 import { GateError, messageOf } from "../errors.ts";
+import type { Home } from "../home/home.ts";
+
+/** Longer than clients and proxies keep an idle connection, so that they never reuse one that we have closed. */
+const KEEP_ALIVE_MS = 125_000;
 
 const CAUSES: Record<string, string> = {
   EADDRINUSE: "the port is taken",
   EACCES: "this user may not use that port",
   EADDRNOTAVAIL: "that is not an address of this machine",
 };
+
+/** A server that speaks HTTPS if gate.yaml gives a certificate, and otherwise HTTP. */
+export async function serverFor({ dir, settings: { tls } }: Home): Promise<Server> {
+  const options = { keepAliveTimeout: KEEP_ALIVE_MS };
+  if (!tls) return createServer(options);
+  const https = await import("node:https");
+  try {
+    const [cert, key] = [readFileSync(resolve(dir, tls.cert)), readFileSync(resolve(dir, tls.key))];
+    return https.createServer({ ...options, cert, key });
+  } catch (cause) {
+    const remedy = "Under tls in gate.yaml, name a PEM certificate chain and its private key, with no passphrase.";
+    throw new GateError("config_invalid", `Cannot serve with ${tls.cert} and ${tls.key}: ${messageOf(cause)}`, remedy);
+  }
+}
 
 /** Starts listening on HOST:PORT, and returns the address with the port that it got. */
 export async function listenOn(server: Server, address: string): Promise<string> {

@@ -1,5 +1,4 @@
 import { once, setMaxListeners } from "node:events";
-import { createServer } from "node:http";
 import { readGateKeys } from "../home/gate-keys.ts";
 import type { Home } from "../home/home.ts";
 import { Dispatcher } from "../jobs/dispatcher.ts";
@@ -12,7 +11,7 @@ import { workflowDispatcher } from "./companions/dispatch.ts";
 import { forgeKeeper } from "./companions/forge.ts";
 import { notifier } from "./companions/notify.ts";
 import { retention } from "./companions/retention.ts";
-import { listenOn } from "./listen.ts";
+import { listenOn, serverFor } from "./listen.ts";
 import type { Api } from "./route.ts";
 import { ROUTES } from "./routes.ts";
 import { Tokens } from "./tokens.ts";
@@ -33,14 +32,13 @@ export interface RunningApi {
 const COMPANIONS = [notifier, forgeKeeper, workflowDispatcher, retention];
 const LEASE_SWEEP_MS = 500;
 const DRAIN_MS = 10_000;
-/** Longer than clients and proxies keep an idle connection, so that they never reuse one that we have closed. */
-const KEEP_ALIVE_MS = 125_000;
 
 export async function startApi(
   home: Home,
   { listen = home.settings.listen, database, ready }: ApiOptions = {},
 ): Promise<RunningApi> {
   readGateKeys(home.dir);
+  const server = await serverFor(home);
   const ledger = await openLedger({ home, side: "api", database });
   const draining = new AbortController();
   setMaxListeners(0, draining.signal);
@@ -51,14 +49,14 @@ export async function startApi(
     allowance: new Allowance(),
     draining: draining.signal,
   };
-  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, createApp(api, ROUTES));
+  server.on("request", createApp(api, ROUTES));
   const address = await Promise.resolve(ready)
     .then(() => listenOn(server, listen))
     .catch(async (error) => {
       await ledger.close();
       throw error;
     });
-  const url = `http://${address}`;
+  const url = `${home.settings.tls ? "https" : "http"}://${address}`;
   ledger.log.info({ url, id: ledger.id }, "serving");
   const timers = [setInterval(() => endDeadLeases(ledger).catch(() => {}), LEASE_SWEEP_MS), keepMirrorsTidy(ledger)];
   const companions = Promise.all(COMPANIONS.map((companion) => companion(api)));

@@ -5,6 +5,7 @@ import { isRef } from "../records/fields.ts";
 import { short } from "../text.ts";
 import { isAncestor } from "./ancestry.ts";
 import { fetchRefs } from "./fetch.ts";
+import { pushWhileHeld, type Right } from "./last-word.ts";
 import type { Mirror } from "./mirror.ts";
 import { type Access, accessTo, type Remote, wordsOf } from "./remote.ts";
 
@@ -12,6 +13,8 @@ export interface Move {
   target: string;
   from: Oid;
   to: Oid;
+  /** Nothing is sent once it has run out, and a push that is under way is ended. */
+  right?: Right;
 }
 
 /** After `stale` and `refused` this push certainly did not move the ref. After `unknown` it may have, or may yet. */
@@ -57,10 +60,19 @@ export async function pushTarget(mirror: Mirror, remote: Remote, move: Move): Pr
 async function push(mirror: Mirror, remote: Remote, access: Access, move: Move): Promise<PushResult> {
   const { target, from, to } = move;
   const { url, config, env } = access;
-  const { stdout, stderr } = await mirror.git.run(
-    ["push", "--porcelain", "--no-follow-tags", `--force-with-lease=${target}:${from}`, "--", url, `${to}:${target}`],
-    { config, env, mayFail: true, timeoutSeconds: LIMITS.remoteGitSeconds },
-  );
+  const args = [
+    "push",
+    "--porcelain",
+    "--no-follow-tags",
+    `--force-with-lease=${target}:${from}`,
+    "--",
+    url,
+    `${to}:${target}`,
+  ];
+  const options = { config, env, mayFail: true, timeoutSeconds: LIMITS.remoteGitSeconds };
+  const { stdout, stderr } = await (move.right
+    ? pushWhileHeld(mirror, move.right, args, options)
+    : mirror.git.run(args, options));
   const rows = `${stdout}`.split("\n").map((line) => line.split("\t"));
   const [flag, , summary = ""] = rows.find(([, refspec]) => refspec === `${to}:${target}`) ?? [];
   if (flag === " " || flag === "=") return { outcome: "moved" };

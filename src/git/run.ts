@@ -18,6 +18,8 @@ export interface GitOptions {
   /** More output than this ends git with `too_large`. */
   maxBytes?: number;
   signal?: AbortSignal;
+  /** Open descriptor 3, for a hook to talk to this process. */
+  channel?: boolean;
   /** Return a non-zero exit instead of throwing. */
   mayFail?: boolean;
 }
@@ -37,12 +39,13 @@ export class Git {
     this.dir = dir;
   }
 
-  start(args: string[], { config = {}, env = {} }: GitOptions = {}): GitProcess {
+  start(args: string[], { config = {}, env = {}, channel }: GitOptions = {}): GitProcess {
     const settings = Object.entries(config).flatMap(([key, value], i) => [
       [`GIT_CONFIG_KEY_${i}`, key],
       [`GIT_CONFIG_VALUE_${i}`, value],
     ]);
     const child = spawn("git", args, {
+      stdio: Array<"pipe">(channel ? 4 : 3).fill("pipe"),
       env: {
         PATH: process.env.PATH,
         LC_ALL: "C",
@@ -109,13 +112,15 @@ export function resultOf(child: GitProcess, options: GitOptions = {}): Promise<G
   const stdout: Buffer[] = [];
   let bytes = 0;
   let timer: NodeJS.Timeout;
+  let onAbort: () => void;
   return new Promise<GitResult>((resolve, reject) => {
     const abandon = (error: unknown): void => {
       stop(child);
       reject(error);
     };
     timer = setTimeout(() => abandon(gitFailed(command, `no answer in ${timeoutSeconds} s`)), timeoutSeconds * 1000);
-    signal?.addEventListener("abort", () => abandon(signal.reason));
+    onAbort = () => abandon(signal?.reason);
+    signal?.addEventListener("abort", onAbort);
     child.stdout.on("data", (chunk: Buffer) => {
       stdout.push(chunk);
       bytes += chunk.length;
@@ -128,5 +133,8 @@ export function resultOf(child: GitProcess, options: GitOptions = {}): Promise<G
         resolve({ code, stdout: Buffer.concat(stdout), stderr: complaints() });
       else reject(gitFailed(command, complaints() || `it ended with ${killedBy ?? code}`));
     });
-  }).finally(() => clearTimeout(timer));
+  }).finally(() => {
+    clearTimeout(timer);
+    signal?.removeEventListener("abort", onAbort);
+  });
 }

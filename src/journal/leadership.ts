@@ -1,5 +1,7 @@
 import { randomUUID } from "node:crypto";
+import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import type { Knex } from "knex";
 
 /**
@@ -30,9 +32,18 @@ export class Term {
   #age = (): number => 0;
   #timer?: NodeJS.Timeout;
 
+  constructor() {
+    setMaxListeners(0, this.signal);
+  }
+
   isHeld(): boolean {
     if (this.#age() >= HOLD_MS) this.end();
     return !this.signal.aborted;
+  }
+
+  /** As a guard, it keeps a leader that has paused from writing what it had decided before. */
+  isCurrent(): boolean {
+    return this.isHeld();
   }
 
   extend(age: () => number): void {
@@ -67,7 +78,7 @@ export class Leadership {
   /** A process that has no rival leads by the time this returns. */
   static async stand(db: Knex, candidacy: Candidacy): Promise<Leadership> {
     const leadership = new Leadership(db, candidacy);
-    await leadership.#look(true);
+    await leadership.#look();
     leadership.#standing = leadership.#keepLooking();
     return leadership;
   }
@@ -104,19 +115,20 @@ export class Leadership {
   async #keepLooking(): Promise<void> {
     const { signal } = this.#closing;
     while (await sleep(this.isHeld() ? RENEW_MS : WATCH_MS, true, { signal, ref: false }).catch(() => false))
-      await this.#look(false);
+      await this.#look();
   }
 
   /** While the database is away the term runs out by itself, and no one leads. */
-  #look(isStarting: boolean): Promise<void> {
-    return this.#claim(isStarting).catch(() => {});
+  #look(): Promise<void> {
+    return this.#claim().catch(() => {});
   }
 
-  async #claim(isStarting: boolean): Promise<void> {
+  async #claim(): Promise<void> {
     const { slot, onGain } = this.#candidacy;
     const seat: Seat = await this.#row().first("slot", "holder", "beat");
     if (seat.holder !== this.#holder) {
       this.#term?.end();
+      const isStarting = !this.#watched && !this.#term;
       const isFree = seat.holder === null || (isStarting && seat.slot === slot) || this.#stillFor(seat) >= TAKEOVER_MS;
       if (!isFree) return;
     }
@@ -136,4 +148,15 @@ export class Leadership {
       this.#watched = { seat, since: performance.now() };
     return performance.now() - this.#watched.since;
   }
+}
+
+/** Returns a question: has any process led since this call? One that was killed still has its name in the row. */
+export async function watchLeaders(db: Knex): Promise<() => Promise<boolean>> {
+  const seats = (): Promise<Seat[]> => db("leaders").orderBy("side");
+  const before = await seats();
+  const patience = sleep(before.some(({ holder }) => holder) ? 3 * RENEW_MS : 0);
+  return async () => {
+    await patience;
+    return !isDeepStrictEqual(await seats(), before);
+  };
 }

@@ -73,6 +73,15 @@ async function writeRegisters(trx: Knex, rows: Row[]): Promise<void> {
   }
 }
 
+export async function writeIndexes(trx: Knex, rows: Row[]): Promise<void> {
+  await insert(
+    trx,
+    "topics (name, seq)",
+    rows.flatMap(({ seq, filing }) => filing.topics.map((name) => [name, seq])),
+  );
+  await writeRegisters(trx, rows);
+}
+
 /** Writes entries with their indexes, and moves the head. The caller holds the lock. */
 export async function writeRows(trx: Knex, rows: Row[], head: Head): Promise<void> {
   await insert(
@@ -80,11 +89,6 @@ export async function writeRows(trx: Knex, rows: Row[], head: Head): Promise<voi
     "journal (seq, unique_id, line)",
     rows.map(({ seq, unique, line }) => [seq, unique ?? null, line]),
   );
-  await insert(
-    trx,
-    "topics (name, seq)",
-    rows.flatMap(({ seq, filing }) => filing.topics.map((name) => [name, seq])),
-  );
-  await writeRegisters(trx, rows);
+  await writeIndexes(trx, rows);
   await trx("journal_head").update(head);
 }

@@ -5,8 +5,9 @@ import { Blobs } from "../journal/blobs.ts";
 import { type Database, openDatabase } from "../journal/database.ts";
 import { Journal } from "../journal/journal.ts";
 import { Leadership } from "../journal/leadership.ts";
-import { takeSlot } from "../journal/slot.ts";
+import { type Slot, takeSlot } from "../journal/slot.ts";
 import { createLog, type Log } from "../log.ts";
+import { entryLogger } from "../monitoring/entry-log.ts";
 import { Board } from "./board.ts";
 import { ConfigLog } from "./config-log.ts";
 import { Mirrors } from "./mirrors.ts";
@@ -19,6 +20,8 @@ export interface Ledger {
   home: Home;
   log: Log;
   database: Database;
+  /** This process's own folder. */
+  slot: Slot;
   journal: Journal;
   /** Whether this process is the one of its side that acts. The journal's pulse beats when it becomes so. */
   leadership: Leadership;
@@ -42,30 +45,40 @@ export interface LedgerOptions {
 /** An edit to policy/ or keys/ reaches waiting changes within this time, even when no call prompts a look. */
 const CONFIG_POLL_MS = 500;
 
-export async function openLedger({
-  home,
-  side,
-  database: location,
-  trusts = async () => true,
-}: LedgerOptions): Promise<Ledger> {
+type Closer = () => unknown;
+
+async function assemble(
+  { home, side, database: location, trusts = async () => true }: LedgerOptions,
+  onClose: (closer: Closer) => void,
+): Promise<Omit<Ledger, "close">> {
   const log = createLog(side);
-  const database = await openDatabase(home.dir, location ?? home.settings.database);
   const slot = takeSlot(join(home.dir, "data", side));
+  onClose(() => slot.release());
+  const database = await openDatabase(home.dir, location ?? home.settings.database);
+  onClose(() => database.knex.destroy());
   const journal = await Journal.open(database, `${side}-${slot.number}`);
+  onClose(() => journal.close());
+  journal.listeners.add(entryLogger(log));
+
   const configs = new ConfigLog(home, journal, side, log);
-  const mirrors = new Mirrors(home.dir, side, slot.dir);
   await configs.current();
   const onGain = (): void => {
     log.info({ slot: slot.number }, "leading");
     journal.pulse.beat();
   };
   const leadership = await Leadership.stand(database.knex, { side, slot: slot.id, onGain });
+  onClose(() => leadership.close());
+  const mirrors = new Mirrors(home.dir, side, slot.dir);
+  onClose(() => mirrors.close());
   const poll = setInterval(() => configs.current().catch(() => {}), CONFIG_POLL_MS).unref();
+  onClose(() => clearInterval(poll));
+
   return {
     id: home.settings.id,
     home,
     log,
     database,
+    slot,
     journal,
     leadership,
     artifacts: new Blobs(database.knex, "artifact"),
@@ -74,13 +87,19 @@ export async function openLedger({
     situations: new Situations(configs, trusts),
     board: new Board(journal),
     mirrors,
-    async close() {
-      clearInterval(poll);
-      await mirrors.close();
-      await leadership.close();
-      await journal.close();
-      await database.knex.destroy();
-      slot.release();
-    },
   };
+}
+
+/** It closes in the reverse order: every git has ended before leadership is handed over, and the slot goes last. */
+export async function openLedger(options: LedgerOptions): Promise<Ledger> {
+  const closers: Closer[] = [];
+  const close = async (): Promise<void> => {
+    for (const closer of closers.splice(0).reverse()) await closer();
+  };
+  try {
+    return { ...(await assemble(options, (closer) => closers.push(closer))), close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
 }

@@ -13,7 +13,7 @@ const RESTART_MS = 500;
  */
 export function forkPromoter(home: string, database: string | undefined): RunningPromoter {
   let stopping = false;
-  let disconnect = (): void => {};
+  let dismiss = (): void => {};
   let tell: (report: Report) => void;
   const settled = new Promise<void>((resolve, reject) => {
     tell = (report) =>
@@ -33,7 +33,7 @@ export function forkPromoter(home: string, database: string | undefined): Runnin
         stdio: ["ignore", "inherit", "inherit", "ipc"],
       });
       child.on("message", (report: Report) => tell(report));
-      disconnect = () => void (child.connected && child.disconnect());
+      dismiss = () => void child.send("stop", () => {});
       await once(child, "exit").catch(() => {});
       if (!stopping) await sleep(RESTART_MS);
     }
@@ -44,7 +44,7 @@ export function forkPromoter(home: string, database: string | undefined): Runnin
     settled,
     async stop() {
       stopping = true;
-      disconnect();
+      dismiss();
       await supervising;
     },
   };

@@ -8,7 +8,7 @@ import type { RequestFile } from "../ledger/board.ts";
 import { lastMove, unresolvedIntents } from "../ledger/situation.ts";
 import type { Policy } from "../policy/schema.ts";
 import type { Landing, Lineup } from "../queue/lineup.ts";
-import type { Promoter } from "./context.ts";
+import { appendAsLeader, type Promoter } from "./context.ts";
 import type { Inspector } from "./inspector.ts";
 import { type Intended, intend } from "./intend.ts";
 import { prepare } from "./prepare.ts";
@@ -79,6 +79,7 @@ export class Lander {
       steps,
       pack: (await promoter.packs.put(prepared.pack)).digest,
     };
+    if (!promoter.term.isHeld()) return undefined;
     const intent = plan ? await intend(promoter, this.#inspector, plan) : "untested";
     if (intent === "overtaken") return undefined;
     if (intent !== "untested") return this.#push(policy, intent);
@@ -87,7 +88,7 @@ export class Lander {
   }
 
   async #note(drafts: Draft[]): Promise<undefined> {
-    await this.#promoter.journal.append(drafts);
+    await appendAsLeader(this.#promoter, drafts);
   }
 
   /** Nothing, until every change has been read from the promoter's own mirror. */
@@ -108,7 +109,8 @@ export class Lander {
     const [promoter, repository] = [this.#promoter, this.#repository];
     const { target_ref: target, from, to, changes } = intent.payload;
     const landing = new Set(changes.map(({ request_id }) => request_id));
-    const pushing = pushTarget(this.#mirror, promoter.mirrors.remote(repository, policy), { target, from, to });
+    const move = { target, from, to, right: promoter.term };
+    const pushing = pushTarget(this.#mirror, promoter.mirrors.remote(repository, policy), move);
     // What the new tip means for the other requests goes in with the receipt, so that no status falls between the two.
     // It is only a hint, which the next look corrects, so its failure must not cost the receipt.
     const news = promoter.board

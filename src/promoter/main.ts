@@ -6,19 +6,22 @@ import { startPromoter } from "./start.ts";
 
 export type Report = { settled: true } | { failure: Pick<GateError, "code" | "message" | "remedy"> };
 
+/** A gate that was killed is about to be started again, and its next promoter must not wait for this one. */
+const ORPHAN_MS = 200;
+
 const report = (message: Report): Promise<unknown> => new Promise((resolve) => process.send?.(message, resolve));
 
 // A terminal's interrupt reaches the whole process group. The parent decides when to stop.
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => {});
-const orphaned = new Promise((resolve) =>
-  process.connected ? process.once("disconnect", resolve) : resolve(undefined),
-);
+const ending = new Promise<"dismissed" | "orphaned">((resolve) => {
+  process.once("message", () => resolve("dismissed")).once("disconnect", () => resolve("orphaned"));
+  if (!process.connected) resolve("orphaned");
+});
 
 try {
   const promoter = await startPromoter(new Home(process.argv[2] ?? "."), process.env.GATE_DATABASE);
   void promoter.settled.then(() => report({ settled: true }));
-  await orphaned;
-  await promoter.stop();
+  await promoter.stop((await ending) === "orphaned" ? ORPHAN_MS : undefined);
   process.exit(0);
 } catch (error) {
   const { code, remedy } =

@@ -8,7 +8,7 @@ import { type Situation, troubleOf, unresolvedIntents } from "../ledger/situatio
 import { type Lineup, lineupOf } from "../queue/lineup.ts";
 import { runEntries } from "../queue/runs.ts";
 import { ejectionsOf, retirementsOf } from "../queue/upkeep.ts";
-import type { Promoter } from "./context.ts";
+import { appendAsLeader, type Promoter } from "./context.ts";
 import { Inspector } from "./inspector.ts";
 import { Lander } from "./lander.ts";
 import { reconcile } from "./reconcile.ts";
@@ -29,7 +29,7 @@ export class Steward {
   #seen = new Map<string, unknown>();
   #last?: Situation;
   #pollAt = 0;
-  #failing?: { since: number; retryAt: number };
+  #failing?: { trouble: Trouble; since: number; retryAt: number };
 
   constructor(promoter: Promoter, repository: string, mirror: Mirror) {
     this.#promoter = promoter;
@@ -62,7 +62,8 @@ export class Steward {
     this.#last = situation;
     const since = this.#failing?.since ?? Date.now();
     const delay = Math.min(Math.max((Date.now() - since) / 4, BACKOFF_MS.least), BACKOFF_MS.most);
-    this.#failing = trouble && { since, retryAt: Date.now() + delay };
+    const hasWaited = trouble === this.#failing?.trouble;
+    this.#failing = trouble && { trouble, since, retryAt: hasWaited ? 0 : Date.now() + delay };
     await this.#report(trouble);
   }
 
@@ -71,10 +72,10 @@ export class Steward {
   }
 
   async #report(trouble: Trouble | undefined): Promise<void> {
-    const [{ journal, log }, repository] = [this.#promoter, this.#repository];
-    if (isDeepStrictEqual(trouble, await troubleOf(journal.reading(), repository))) return;
+    const [{ journal, log, term }, repository] = [this.#promoter, this.#repository];
+    if (!term.isHeld() || isDeepStrictEqual(trouble, await troubleOf(journal.reading(), repository))) return;
     if (trouble) log.warn({ repository, ...trouble }, "cannot land");
-    await journal.append([{ kind: "trouble", repository, trouble: trouble ?? null }]);
+    await appendAsLeader(this.#promoter, [{ kind: "trouble", repository, trouble: trouble ?? null }]);
   }
 
   async #tend(situation: Situation): Promise<Trouble | undefined> {
@@ -112,12 +113,13 @@ export class Steward {
     });
     if (moves.length > 0) {
       this.#pollAt = 0;
-      await journal.append(moves, [reading]);
-      return undefined;
+      await appendAsLeader(promoter, moves, [reading]);
+      // An intent that is given up is tried again, so its trouble and its back-off are not over.
+      return moves.every(({ kind }) => kind === "abandonment") ? this.#failing?.trouble : undefined;
     }
 
     const sightings = await survey(promoter, this.#inspector, { authority, fetched, files: due, landing: members });
-    await journal.append(newsOf(sightings));
+    await appendAsLeader(promoter, newsOf(sightings));
     this.#remember(files, sightings, authority);
     if (isPoll) this.#pollAt = this.#nextPoll();
     if (!landing || landing.from !== fetched.tip) return undefined;
@@ -129,7 +131,7 @@ export class Steward {
     const { journal } = this.#promoter;
     const runs = await runEntries(journal.reading(), this.#repository);
     const drafts: Draft[] = [...ejectionsOf(lineup), ...retirementsOf(this.#repository, runs, lineup)];
-    return (await journal.append(drafts)) === "appended";
+    return (await appendAsLeader(this.#promoter, drafts)) === "appended";
   }
 
   #remember(files: RequestFile[], sightings: Map<RequestFile, Sighting>, authority: Authority): void {

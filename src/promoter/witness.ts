@@ -1,5 +1,6 @@
+import { randomUUID } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
-import { rename, writeFile } from "node:fs/promises";
+import { rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Control } from "../decide/facts.ts";
 import { sha256 } from "../digest.ts";
@@ -80,8 +81,24 @@ export class Witness {
 
   /** Checks the head, and has it on disk by the time this returns. */
   async keep(journal: Journal): Promise<void> {
+    await this.#checks.run(() => this.#hear(journal));
     await this.check(journal);
     await this.#save();
+  }
+
+  /** Promoters that share a home share the file. The furthest head prevails, so one that lags makes none forget. */
+  async #hear(journal: Journal): Promise<void> {
+    const told = await this.#writes.run(async () => {
+      const memory = recall(this.#file);
+      const [before, text] = [this.#saved, JSON.stringify(memory)];
+      this.#saved = text;
+      return text === before ? undefined : memory;
+    });
+    if (!told) return;
+    this.#memory.operators = { ...told.operators, ...this.#memory.operators };
+    if (told.head.seq <= this.#memory.head.seq) return;
+    this.#memory.head = told.head;
+    await journal.catchUp();
   }
 
   readonly #save: () => Promise<void> = batching<void, void>(
@@ -90,9 +107,14 @@ export class Witness {
       this.#learnOperators();
       const text = JSON.stringify(this.#memory);
       if (text === this.#saved) return;
-      const scratch = `${this.#file}.${process.pid}`;
-      await writeFile(scratch, text, { mode: 0o600, flush: true });
-      await rename(scratch, this.#file);
+      const scratch = `${this.#file}.${randomUUID()}`;
+      try {
+        await writeFile(scratch, text, { mode: 0o600, flush: true });
+        await rename(scratch, this.#file);
+      } catch (error) {
+        await rm(scratch, { force: true });
+        throw error;
+      }
       this.#saved = text;
     },
   );

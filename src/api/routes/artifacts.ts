@@ -1,6 +1,5 @@
 import { pipeline } from "node:stream/promises";
 import * as z from "zod";
-import { sha256 } from "../../digest.ts";
 import { GateError } from "../../errors.ts";
 import { topic } from "../../journal/filing.ts";
 import { LIMITS } from "../../limits.ts";
@@ -8,6 +7,7 @@ import { mayRead } from "../../policy/keyring.ts";
 import { type Viewer, viewRepository } from "../../reads/viewer.ts";
 import { digest } from "../../records/fields.ts";
 import { type Route, route, segment } from "../route.ts";
+import { withSpooled } from "../spool.ts";
 
 const BYTES = "application/octet-stream";
 
@@ -33,17 +33,15 @@ export const artifactRoutes: Route[] = [
       reply: z.object({ sha256: digest }),
       statuses: { 201: "It is new, and durable.", 200: "It was stored before." },
     },
-    async ({ viewer, input, body, response }) => {
+    async ({ viewer, input, request, response }) => {
       assertMayUpload(viewer);
-      const bytes = await body();
-      const actual = sha256(bytes);
-      if (actual !== input.sha256)
-        throw new GateError(
-          "digest_mismatch",
-          `The body's SHA-256 is ${actual}.`,
-          "Put it under that digest, or send the right bytes.",
-        );
-      response.status((await viewer.ledger.artifacts.put(bytes)).created ? 201 : 200);
+      const { slot, artifacts } = viewer.ledger;
+      const { created } = await withSpooled(request, { dir: slot.dir, limit: LIMITS.artifactBytes }, (content) => {
+        if (content.digest === input.sha256) return artifacts.store(content);
+        const remedy = "Put it under that digest, or send the right bytes.";
+        throw new GateError("digest_mismatch", `The body's SHA-256 is ${content.digest}.`, remedy);
+      });
+      response.status(created ? 201 : 200);
       return input;
     },
   ),
