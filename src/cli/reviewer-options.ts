@@ -52,7 +52,7 @@ export async function settingsChosen(words: string[], choices: ReviewerChoices):
   if (settings && words.length > 0) throw usage("The settings name the command, and another is given.");
   if (!settings && !preset && words.length === 0) throw usage("No reviewer is named.");
 
-  const { anchored, readReviewerSettings } = await import("../home/reviewer-settings.ts");
+  const { anchored, readReviewerSettings } = await import("../review/settings-file.ts");
   if (settings) return readReviewerSettings(settings);
   const { reviewerSettings } = await import("../review/settings.ts");
   const budget = { review_seconds: choices.timeout, review_usd: choices.reviewUsd, day_usd: choices.dayUsd };

@@ -27,14 +27,38 @@ interface Wanted {
   commit: string;
 }
 
+/**
+ * Makes `dir` a shallow clone at `commit`. It shares no file with the kept clone, so what runs there can harm only
+ * `dir`. Never run git in it after that: its hooks and settings are then the candidate's.
+ */
+export async function checkOut(kept: Git, commit: string, dir: string, signal?: AbortSignal): Promise<void> {
+  const git = new Git(join(dir, ".git"));
+  await mkdir(join(git.dir, "info"), { recursive: true });
+  await writeFile(join(git.dir, "info", "attributes"), EXACT_BYTES);
+  await git.run(["init", "--quiet", "--template="]);
+  const disposable = {
+    env: { GIT_WORK_TREE: dir },
+    config: { "core.fsync": "none", "maintenance.auto": "false", "core.protectHFS": "true" },
+    timeoutSeconds: LIMITS.remoteGitSeconds,
+    signal,
+  };
+  await git.run([...FETCH, "--depth=1", "--keep", pathToFileURL(kept.dir).href, commit], disposable);
+  // Unlike `checkout`, this fails when a file cannot be written.
+  await git.run(["read-tree", "--reset", "-u", commit], disposable).catch(unwritableTree);
+  await writeFile(join(git.dir, "HEAD"), `${commit}\n`);
+}
+
 /** A worker's bare clones, one for each repository, fed from the gate. Untrusted code must never see `dir`. */
 export class KeptClones {
   readonly #dir: string;
   readonly #source: GateSource;
+  readonly #fetchArgs: string[];
   /** The last fetch asked of each repository. Taking turns lets one fetch bring what the next would have. */
   readonly #turns = new Map<string, Promise<unknown>>();
 
-  constructor(dir: string, source: GateSource) {
+  /** `shallow` is for a clone that serves one job: it brings no history. */
+  constructor(dir: string, source: GateSource, { shallow = false } = {}) {
+    this.#fetchArgs = shallow ? [...FETCH, "--depth=1"] : FETCH;
     this.#dir = dir;
     this.#source = source;
   }
@@ -48,27 +72,8 @@ export class KeptClones {
     return turn;
   }
 
-  /**
-   * Makes `dir` a shallow clone at `commit`. It shares no file with the kept clone, so what runs there can harm only
-   * `dir`. Never run git in it after that: its hooks and settings are then the candidate's.
-   */
   async checkout(wanted: Wanted, dir: string, signal?: AbortSignal): Promise<void> {
-    const { commit } = wanted;
-    const kept = await this.holding(wanted, signal);
-    const git = new Git(join(dir, ".git"));
-    await mkdir(join(git.dir, "info"), { recursive: true });
-    await writeFile(join(git.dir, "info", "attributes"), EXACT_BYTES);
-    await git.run(["init", "--quiet", "--template="]);
-    const disposable = {
-      env: { GIT_WORK_TREE: dir },
-      config: { "core.fsync": "none", "maintenance.auto": "false", "core.protectHFS": "true" },
-      timeoutSeconds: LIMITS.remoteGitSeconds,
-      signal,
-    };
-    await git.run([...FETCH, "--depth=1", "--keep", pathToFileURL(kept.dir).href, commit], disposable);
-    // Unlike `checkout`, this fails when a file cannot be written.
-    await git.run(["read-tree", "--reset", "-u", commit], disposable).catch(unwritableTree);
-    await writeFile(join(git.dir, "HEAD"), `${commit}\n`);
+    await checkOut(await this.holding(wanted, signal), wanted.commit, dir, signal);
   }
 
   async #fetch({ repository, commit }: Wanted, signal?: AbortSignal): Promise<Git> {
@@ -81,16 +86,19 @@ export class KeptClones {
     await git.run(["init", "--quiet", "--bare", "--template="]);
     const remote = `${this.#source.url.href.replace(/\/+$/, "")}/git/${repository}.git`;
     // Refs tell the gate what need not be sent again. Naming them by two digits keeps at most 256.
-    const { code, stderr } = await git.run([...FETCH, "--", remote, `+${commit}:refs/kept/${commit.slice(0, 2)}`], {
-      config: {
-        "http.extraHeader": `Authorization: Bearer ${await this.#source.token()}`,
-        "http.followRedirects": "false",
+    const { code, stderr } = await git.run(
+      [...this.#fetchArgs, "--", remote, `+${commit}:refs/kept/${commit.slice(0, 2)}`],
+      {
+        config: {
+          "http.extraHeader": `Authorization: Bearer ${await this.#source.token()}`,
+          "http.followRedirects": "false",
+        },
+        env: process.env.GIT_SSL_CAINFO ? { GIT_SSL_CAINFO: process.env.GIT_SSL_CAINFO } : {},
+        timeoutSeconds: LIMITS.remoteGitSeconds,
+        mayFail: true,
+        signal,
       },
-      env: process.env.GIT_SSL_CAINFO ? { GIT_SSL_CAINFO: process.env.GIT_SSL_CAINFO } : {},
-      timeoutSeconds: LIMITS.remoteGitSeconds,
-      mayFail: true,
-      signal,
-    });
+    );
     if (code === 0) return git;
     throw new GateError(
       "git_failed",

@@ -56,7 +56,9 @@ export function runIsolated(command: Command & { env: { PATH: string; TMPDIR: st
       hide,
       searchPath: env.PATH,
     });
-    await writeFile(settings, JSON.stringify({ filesystem, network: { allowedDomains: network, deniedDomains: [] } }));
+    const allowAllUnixSockets = command.unixSockets === true && process.platform === "linux";
+    const hosts = { allowedDomains: network, deniedDomains: [], allowAllUnixSockets };
+    await writeFile(settings, JSON.stringify({ filesystem, network: hosts }));
 
     const launch = ["bash", "-c", launcher(command), "sandbox", cwd, succeeded, ...argv];
     const finished = await runGroup({

@@ -13,6 +13,8 @@ export interface Command {
   hide?: string[];
   /** "example.com", "*.example.com" or "127.0.0.1:8080", reached through the proxy that `HTTPS_PROXY` names. */
   network?: string[];
+  /** On Linux, lets it make Unix sockets, as a sandbox of its own must. It can then reach those in folders that it may read. */
+  unixSockets?: boolean;
   stdin?: string | Uint8Array;
   /** Sends standard error to `stdout`, in the order written, as for a log. */
   mergeOutput?: boolean;

@@ -33,7 +33,7 @@ export interface Worker {
 }
 
 /** Keeps a job's lease until `signal`, or until the gate withdraws the job. A gate that is away withdraws nothing. */
-async function holdLease(client: GateClient, job: Job, signal: AbortSignal): Promise<void> {
+export async function holdLease(client: GateClient, job: Job, signal: AbortSignal): Promise<void> {
   const leaseSeconds = (Date.parse(job.expires_at) - Date.now()) / 1000;
   const wait = Math.max(1, Math.min(Math.floor(leaseSeconds / 3), LONGEST_HEARTBEAT_SECONDS));
   while (!signal.aborted) {

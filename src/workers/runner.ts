@@ -30,10 +30,10 @@ export interface RunnerOptions {
 
 const unfinished = (problem: string): Reports => ({ failed_tests: [], problems: [toLine(problem)], files: [] });
 
-async function runCheck(
-  { check }: CheckJob,
+export async function runCheck(
+  { check }: Pick<CheckJob, "check">,
   cwd: string,
-  options: RunnerOptions,
+  options: Pick<RunnerOptions, "sandbox" | "dir" | "hide" | "read" | "env">,
   signal: AbortSignal,
 ): Promise<Observed> {
   const { run, reports, network, timeout_seconds } = check;
@@ -61,7 +61,7 @@ async function runCheck(
 }
 
 /** A tree that no runner could write fails the check. Any other trouble is this runner's, and is no evidence. */
-function unwritable(error: unknown): Observed {
+export function unwritable(error: unknown): Observed {
   if (error instanceof GateError && error.code === "object_invalid") return { reports: unfinished(error.message) };
   throw error;
 }

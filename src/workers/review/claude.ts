@@ -11,6 +11,12 @@ const FLAGS = [
   ["--restricted", "--safe-mode", "--strict-mcp-config", "--no-session-persistence"],
 ].flat();
 
+const ENV = {
+  // Otherwise "@../snapshot/CLAUDE.md" in a diff has that file attached to the prompt, outside any fence.
+  CLAUDE_CODE_DISABLE_ATTACHMENTS: "1",
+  CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+};
+
 /** The name under which the program speaks for itself, as when it reports an error. */
 const NO_MODEL = "<synthetic>";
 
@@ -37,6 +43,8 @@ function stopOf(last: z.infer<typeof result>): Stop | undefined {
 }
 
 export const claude: Adapter = {
+  needs: { env: ENV },
+
   argv: ({ model, budget: { review_usd }, args }) => [
     "claude",
     ...FLAGS,

@@ -32,6 +32,9 @@ function stopOf(detail: string): Stop {
 
 /** Codex reports neither the model that answered nor a cost, so both stay unknown. */
 export const codex: Adapter = {
+  // Its shell runs in a sandbox of its own, with no network. Without these that cannot start, and it reads no file.
+  needs: { unixSockets: true },
+
   argv: ({ model, args }) => ["codex", ...FLAGS, ...(model ? [`--model=${model}`] : []), ...args, "-"],
 
   read(stdout, _, secrets) {

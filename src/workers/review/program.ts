@@ -19,7 +19,7 @@ export interface Program {
   settings: ReviewerSettings;
   adapter: Adapter;
   secrets: Secrets;
-  command: Required<Pick<Command, "argv" | "env" | "read" | "network">>;
+  command: Pick<Command, "argv" | "env" | "network" | "unixSockets"> & { read: string[] };
 }
 
 const isFile = (path: string): boolean => isAbsolute(path) && existsSync(path) && statSync(path).isFile();
@@ -52,12 +52,13 @@ export function programOf(settings: ReviewerSettings, environment = process.env)
     ...(model && { REVIEW_MODEL: model }),
     ...(budget.review_usd && { REVIEW_MAX_USD: String(budget.review_usd) }),
     ...set,
+    ...adapter.needs?.env,
     ...secrets.env,
   };
   return {
     settings,
     adapter,
     secrets,
-    command: { argv, env, read: [...files.map(withPackages), ...read], network: hosts },
+    command: { ...adapter.needs, argv, env, read: [...files.map(withPackages), ...read], network: hosts },
   };
 }

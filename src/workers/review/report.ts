@@ -1,5 +1,6 @@
 import type { Secrets } from "../../review/secrets.ts";
 import type { ReviewerSettings } from "../../review/settings.ts";
+import type { Command } from "../../sandbox/types.ts";
 
 /** Each cause for which a review is left unfinished, with the state that it is recorded under. */
 export const STOPS = {
@@ -28,6 +29,8 @@ export interface Report {
 
 /** How to start one kind of reviewer, and how to read what it prints. */
 export interface Adapter {
+  /** What it needs of the sandbox. */
+  needs?: Pick<Command, "env" | "unixSockets">;
   argv(settings: ReviewerSettings): string[];
   read(stdout: string, exitCode: number, secrets: Secrets): Report;
 }

@@ -1,7 +1,7 @@
 import { dirname, resolve } from "node:path";
-import { type ReviewerSettings, reviewerSettings } from "../review/settings.ts";
-import { readText } from "./text-file.ts";
-import { parseYaml, valueOrThrow } from "./yaml.ts";
+import { readText } from "../home/text-file.ts";
+import { parseYaml, valueOrThrow } from "../home/yaml.ts";
+import { type ReviewerSettings, reviewerSettings } from "./settings.ts";
 
 const RELATIVE = /^\.\.?\//;
 
