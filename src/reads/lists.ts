@@ -55,7 +55,8 @@ async function openPage(
   };
 }
 
-const closedBy = (entry: Entry): string[] => {
+/** The requests that an entry closes, the last first. */
+export const closedBy = (entry: Entry): string[] => {
   if (entry.kind === "receipt") return entry.payload.changes.map(({ request_id }) => request_id).reverse();
   return entry.kind === "control" && entry.payload.action === "withdraw" ? [entry.payload.request_id] : [];
 };

@@ -44,7 +44,7 @@ async function driftOf({ configs }: Ledger, { repository, authority, invalid }: 
   );
 }
 
-async function sceneOf({ ledger, config }: Viewer, repository: string): Promise<Scene | undefined> {
+async function sceneOf({ ledger, config }: Omit<Viewer, "identity">, repository: string): Promise<Scene | undefined> {
   const reader = ledger.journal.reading();
   const situation = await ledger.situations.of(reader, config, repository);
   if (!situation) return undefined;
@@ -61,7 +61,7 @@ export const readsRequest = (viewer: Viewer, situation: Situation, { dossier }: 
   readsAll(viewer, situation) || mayApprove(situation.authority, dossier.sighting.owners, viewer.identity);
 
 /** Every repository, whether or not the viewer may read it. */
-export async function allScenes(viewer: Viewer): Promise<Scene[]> {
+export async function allScenes(viewer: Omit<Viewer, "identity">): Promise<Scene[]> {
   const names = [...viewer.config.policies.keys(), ...viewer.config.invalid.keys()].sort();
   return (await Promise.all(names.map((name) => sceneOf(viewer, name)))).filter((scene) => scene !== undefined);
 }

@@ -1,55 +1,13 @@
-import { short } from "../../text.ts";
 import type { Detail } from "../../views/detail.ts";
+import { timelineOf } from "../../views/timeline.ts";
 import { indented, type Line, quoted, section } from "../lines.ts";
 import { blockLines, verdictLines } from "./findings.ts";
 import { checklistOf, headingOf } from "./status.ts";
 
-type Event = [at: string, what: string, words?: string];
-
-function historyOf(detail: Detail): Event[] {
-  const on = ({ candidate_commit }: { candidate_commit: string }): string => short(candidate_commit);
-  const { revisions, verdicts, evidence, approvals, waivers, overrides, controls, denials, promotion } = detail;
-  const events: Event[] = [
-    ...revisions.map(
-      ({ at, signer, revision, payload }): Event => [at, `${signer} proposed ${on(payload)} as revision ${revision}`],
-    ),
-    ...evidence.map(
-      ({ at, signer, payload: { check, result, commit, attempt = 1 } }): Event => [
-        at,
-        `${signer} ran ${check} on ${short(commit)}, attempt ${attempt}: ${result}`,
-      ],
-    ),
-    ...verdicts.map(
-      ({ at, signer, payload }): Event => [
-        at,
-        `${signer} reviewed ${on(payload)} for ${payload.review}: ${payload.verdict}`,
-      ],
-    ),
-    ...approvals.map(
-      ({ at, signer, payload }): Event => [at, `${signer} ${payload.decision} ${on(payload)}`, payload.comment],
-    ),
-    ...waivers.map(
-      ({ at, signer, payload }): Event => [
-        at,
-        `${signer} waived ${short(payload.record_id)} for ${on(payload)}`,
-        payload.reason,
-      ],
-    ),
-    ...overrides.map(
-      ({ at, signer, payload }): Event => [at, `${signer} signed an OVERRIDE for ${on(payload)}`, payload.reason],
-    ),
-    ...controls.map(({ at, signer, payload }): Event => [at, `${signer} ordered ${payload.action}`, payload.reason]),
-    ...denials.map(({ at, identity, code, reason }): Event => [at, `${identity} was refused (${code}): ${reason}`]),
-  ];
-  if (promotion)
-    events.push([promotion.at, `the gate moved the target from ${short(promotion.from)} to ${short(promotion.to)}`]);
-  return events.sort(([a], [b]) => Date.parse(a) - Date.parse(b));
-}
-
 export const historyLines = (detail: Detail): Line[] =>
   section(
     "History",
-    historyOf(detail).flatMap(([at, what, words]) => [
+    timelineOf(detail).flatMap(([at, what, words]) => [
       `${at.slice(0, 19)}Z  ${what}`,
       ...indented(words ? quoted(words) : []),
     ]),
