@@ -4,7 +4,7 @@ import { GateError } from "../errors.ts";
 import { LIMITS } from "../limits.ts";
 import type { Viewer } from "../reads/viewer.ts";
 import { watchFor } from "../turns.ts";
-import { refusalOf, sendProblem } from "./problems.ts";
+import { logFailure, refusalOf, sendProblem } from "./problems.ts";
 import type { Api, Call, CallByViewer, Route } from "./route.ts";
 
 function inputOf({ input }: Route, request: Request): unknown {
@@ -55,6 +55,7 @@ function poller({ api, request, response }: Call<unknown>, first: Viewer): CallB
 function handlerOf(api: Api, route: Route): (request: Request, response: Response) => Promise<void> {
   const readBody = bodyReader(route.body);
   return async (request, response) => {
+    Object.assign(response.locals, { route: route.path, params: request.params });
     const callOf = (): Call<unknown> => ({
       api,
       request,
@@ -64,6 +65,7 @@ function handlerOf(api: Api, route: Route): (request: Request, response: Respons
     });
     const withViewer = async (): Promise<CallByViewer<unknown>> => {
       const viewer = await api.tokens.viewerOf(request.headers.authorization);
+      response.locals.identity = viewer.identity.name;
       api.allowance.charge(viewer.identity.name);
       const call = callOf();
       return { ...call, viewer, poll: poller(call, viewer) };
@@ -83,15 +85,10 @@ export function createApp(api: Api, routes: Route[]): Express {
   app.use(({ method, path }) => {
     throw new GateError("not_found", `The gate has no ${method} ${path}`, "/openapi.json describes every call.");
   });
-  app.use((error: unknown, { method, path }: Request, response: Response, _: NextFunction) => {
+  app.use((error: unknown, request: Request, response: Response, _: NextFunction) => {
     const refusal = refusalOf(error);
+    logFailure(api.ledger.log, request.method, response.locals, refusal, error);
     if (response.headersSent) return void response.destroy();
-    if (refusal.code === "internal_error" || refusal.code === "storage_unavailable") {
-      api.ledger.log.error(
-        { method, path, error: error instanceof Error ? error.stack : String(error) },
-        "a call failed",
-      );
-    }
     sendProblem(response, refusal);
   });
   return app;
