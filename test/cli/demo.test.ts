@@ -6,7 +6,12 @@ import { Shell } from "./shell.ts";
 test("with no terminal the demo plays every part, exits 0 and leaves nothing behind", async () => {
   const dir = scratch();
   const said = await new Shell(dir, { env: { TMPDIR: dir } }).sees("demo");
-  expect(said.replace(/:\d+ /, ":<port> ").replace(/gate-demo-\w+/, "gate-demo")).toMatchInlineSnapshot(`
+  expect(
+    said
+      .replace(/1:\d+/g, "1:<port>")
+      .replace(/token=[\w.-]+/, "token=<token>")
+      .replace(/gate-demo-\w+/, "gate-demo"),
+  ).toMatchInlineSnapshot(`
     "
     A real gate at http://127.0.0.1:<port> guards main in a new repository, in ~/gate-demo
     The builders, the reviewer and the test runner are scripted, and each signs with its own key.
@@ -30,6 +35,10 @@ test("with no terminal the demo plays every part, exits 0 and leaves nothing beh
       ok review-bot signs an approval, and is refused: not_permitted
       ok held: approval_missing
       ok main has not moved
+
+    While the demo runs, this opens the dashboard as dana:
+
+    http://127.0.0.1:<port>/ui/#token=<token>
 
     5. There is no terminal, so the demo approves it itself, as dana
       gate approve shorter-sessions --commit <commit>

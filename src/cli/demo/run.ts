@@ -8,6 +8,7 @@ import { promisify } from "node:util";
 import { needsOnlyAPerson } from "../../client/wait.ts";
 import { shellWords } from "../../client/wording.ts";
 import type { Subject } from "../../records/schemas.ts";
+import { dashboardUrl } from "../dashboard.ts";
 import { styled } from "../lines.ts";
 import { say } from "../output.ts";
 import { hasTerminal } from "../prompt.ts";
@@ -70,6 +71,7 @@ async function perform(stage: Stage, story: Story, signal: AbortSignal): Promise
   await story.queue();
   await story.swap();
   const held = await story.sensitive();
+  say(["", "While the demo runs, this opens the dashboard as dana:", "", await dashboardUrl(stage.as.dana)]);
   await (hasTerminal() && process.stdout.isTTY
     ? awaitPerson(stage, story, held, signal)
     : approveAlone(stage, story, held));
