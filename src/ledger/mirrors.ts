@@ -31,7 +31,8 @@ export class Mirrors {
   }
 
   remote(repository: string, policy: Policy): Remote {
-    const remote = this.#remotes.get(policy) ?? remoteOf(this.#home, this.#side, repository, policy.remote);
+    const remote =
+      this.#remotes.get(policy) ?? remoteOf(this.#home, this.#side, repository, policy.remote, policy.forge);
     this.#remotes.set(policy, remote);
     return remote;
   }

@@ -38,7 +38,8 @@ export async function startPostgres() {
   const run = (program, ...args) =>
     promisify(execFile)(join(programs, program), ["-D", data, ...args], { ...owner, cwd: dir, env: { LC_ALL: "C" } });
   const urlOf = (database) => `postgres://gate:${password}@127.0.0.1:${port}/${database}`;
-  const settings = `-p ${port} -h 127.0.0.1 -k ${dir} -c shared_buffers=32MB`;
+  // Only the server is ever killed, never the machine, so nothing is lost without fsync, and restarts are quick.
+  const settings = `-p ${port} -h 127.0.0.1 -k ${dir} -c shared_buffers=32MB -c fsync=off`;
   let databases = 0;
 
   const cluster = {
