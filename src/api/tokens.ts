@@ -1,6 +1,6 @@
 import { isSuspended } from "../decide/standing.ts";
 import { GateError } from "../errors.ts";
-import { assertForUs, authenticate, keyholderFor } from "../intake/authenticate.ts";
+import { assertForUs, assertIssuedNow, authenticate, keyholderFor } from "../intake/authenticate.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { LIMITS } from "../limits.ts";
 import type { Viewer } from "../reads/viewer.ts";
@@ -37,9 +37,10 @@ export class Tokens {
     const known = this.#verified.get(jws);
     const token = known ?? parseToken(jws);
     const config = await ledger.configs.current();
-    const holder = known ? keyholderFor(config.keyring, token.kid) : await authenticate(config.keyring, token);
+    const holder = known ? keyholderFor(config.keyring, token) : await authenticate(config.keyring, token);
     assertForUs(ledger.id, holder, token.payload);
     assertLive(token.payload);
+    if ("token" in holder) assertIssuedNow(holder.token.claims, "token_invalid");
     if (this.#verified.size >= REMEMBERED) this.#verified.clear();
     this.#verified.set(jws, token);
 

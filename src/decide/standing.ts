@@ -1,10 +1,11 @@
 import type { Identity, Key } from "../policy/identity.ts";
-import { isListed } from "../policy/keyring.ts";
+import { isListed, type Keyring } from "../policy/keyring.ts";
 import type { Received } from "../records/envelope.ts";
 import type { Role } from "../records/fields.ts";
+import { claimsOf } from "../records/oidc.ts";
 import type { Authority, Dossier, Suspensions } from "./facts.ts";
 
-type Signed = Pick<Received, "id" | "kid" | "signer" | "at">;
+type Signed = Pick<Received, "id" | "jws" | "kid" | "signer">;
 
 /** Whether a key may sign at `time`, in milliseconds. A revoked key never could. */
 export const isActive = (key: Key, time: number): boolean =>
@@ -13,11 +14,19 @@ export const isActive = (key: Key, time: number): boolean =>
 export const isSuspended = ({ identities, roles }: Suspensions, name: string, role: Role): boolean =>
   identities.has(name) || roles.has(role);
 
-/** The identity behind a record, if its key still stands and it still holds the role. It may be disabled. */
-export function keyholderOf({ keyring, unverified }: Authority, record: Signed, role: Role): Identity | undefined {
+function holderNow(keyring: Keyring, record: Signed): Identity | undefined {
   const found = keyring.byKid(record.kid);
-  if (!found || found.identity.name !== record.signer || unverified?.has(record.id)) return undefined;
-  return isActive(found.key, Date.parse(record.at)) && found.identity.roles.includes(role) ? found.identity : undefined;
+  // Expiry is judged on arrival: what was received keeps counting.
+  if (found) return found.key.revoked ? undefined : found.identity;
+  const claims = claimsOf(record);
+  return claims && keyring.byClaims(claims)?.identity;
+}
+
+/** The identity behind a record, if its key or its pins still stand and it still holds the role. It may be disabled. */
+export function keyholderOf({ keyring, unverified }: Authority, record: Signed, role: Role): Identity | undefined {
+  const identity = holderNow(keyring, record);
+  if (identity?.name !== record.signer || unverified?.has(record.id)) return undefined;
+  return identity.roles.includes(role) ? identity : undefined;
 }
 
 /** The identity on whose word a record may permit something now. Every permit passes through here. */

@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { policyDigest } from "../policy/digest.ts";
 import { type Identity, identitySchema } from "../policy/identity.ts";
 import { Keyring } from "../policy/keyring.ts";
+import { exposedWorkflows } from "../policy/oidc-trust.ts";
 import { type Policy, policySchema } from "../policy/schema.ts";
 import type { Flaw } from "../policy/structure.ts";
 import { some } from "../text.ts";
@@ -53,7 +54,9 @@ export class Home {
       const old = last?.policies.get(repository);
       if (old && old !== policy && policyDigest(old) === policyDigest(policy)) policies.set(repository, old);
     }
-    const keys = sift(this.#keys.entries, identityClaims);
+    const keys = sift(this.#keys.entries, identityClaims, (name, rest) =>
+      exposedWorkflows({ name, ...rest }, policies),
+    );
     const keyring = new Keyring([...keys.valid].map(([name, rest]) => ({ name, ...rest })));
     const problems = [
       this.#policies.problem ?? [...invalid.values()],
@@ -92,7 +95,7 @@ function identityClaims({ keys, logins }: KeyFile): Claim[] {
 }
 
 /** Parts the names that can be used from the rest. Of two files that claim one thing, neither is believed. */
-function sift<T>(entries: Entry<T>[], claimsOf: (value: T) => Claim[]) {
+function sift<T>(entries: Entry<T>[], claimsOf: (value: T) => Claim[], flawsOf?: (name: string, value: T) => Flaw[]) {
   const claims = new Map(entries.map((entry) => [entry, entry.parsed.ok ? claimsOf(entry.parsed.value) : []]));
   const claimants = new Map<string, string[]>();
   for (const [{ file }, own] of claims) {
@@ -107,8 +110,9 @@ function sift<T>(entries: Entry<T>[], claimsOf: (value: T) => Claim[]) {
       const others = claimants.get(id)?.filter((other) => other !== file) ?? [];
       return others.length > 0 ? [{ path, message: `the same ${what} as in ${some(others)}`, remedy }] : [];
     });
+    const flaws = parsed.ok ? [...clashes, ...(flawsOf?.(name, parsed.value) ?? [])] : [];
     if (!parsed.ok) refuse(name, parsed.problems);
-    else if (clashes.length > 0) refuse(name, locate(file, text, clashes));
+    else if (flaws.length > 0) refuse(name, locate(file, text, flaws));
     else valid.set(name, parsed.value);
   }
   // With a.yml beside a.yaml, the edit that was meant to count may be in either.

@@ -1,11 +1,14 @@
 import { GateError, isRefusalCode } from "../errors.ts";
-import type { Draft } from "../journal/entries.ts";
+import { type Draft, ofKind } from "../journal/entries.ts";
+import { topic } from "../journal/filing.ts";
+import type { Reader } from "../journal/reader.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { idOf, type Received } from "../records/envelope.ts";
+import { type Claims, claimsOf } from "../records/oidc.ts";
 import type { Kind } from "../records/schemas.ts";
 import { parseRecord } from "../records/verify.ts";
 import type { Admit, Arrival } from "./arrival.ts";
-import { assertForUs, assertRecent, authenticate } from "./authenticate.ts";
+import { assertForUs, assertIssuedNow, assertRecent, authenticate } from "./authenticate.ts";
 import { admitControl } from "./control.ts";
 import { admitEvidence } from "./evidence.ts";
 import { admitApproval, admitOverride, admitVerdict, admitWaiver } from "./judgements.ts";
@@ -47,6 +50,19 @@ function denialOf({ kind, id, signer, payload }: Received, { code, message }: Ga
 }
 
 /**
+ * Whether this record has been accepted already. If not, its OIDC token must be live and unused. A token is bound to
+ * one payload, so any earlier use is among that commit's evidence.
+ */
+async function isRepeat(reader: Reader, { id, payload }: Received<"evidence">, claims: Claims): Promise<boolean> {
+  const earlier = ofKind(await reader.topics([topic.evidence(payload.repository, payload.commit)]), "evidence");
+  if (earlier.some((each) => each.id === id)) return true;
+  assertIssuedNow(claims, "record_expired");
+  const uses = earlier.map(claimsOf).filter((used) => used?.iss === claims.iss);
+  if (typeof claims.jti === "string" && !uses.some((used) => used?.jti === claims.jti)) return false;
+  throw new GateError("token_invalid", "The OIDC token has been used, or has no jti.", "Ask the issuer for a new one.");
+}
+
+/**
  * Verifies a record, judges it, and journals it or its denial. When this returns, the record is durable.
  * Nothing is written, and `charge` is not called, until the signature has proved to be from a known key.
  */
@@ -76,6 +92,8 @@ export async function receive<K extends Kind>(
     };
     const draft = { kind, signer: identity.name, jws };
     refusal = undefined;
+    // A token that is spent proves nothing about who sent it, so its refusal is not journaled.
+    if ("token" in holder && (await isRepeat(reading, record as Received<"evidence">, holder.token.claims))) return [];
     try {
       assertForUs(ledger.id, holder, parsed.payload);
       assertRecent(parsed.payload);

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { line, name, type Role, role } from "../records/fields.ts";
 import { instant } from "./dates.ts";
+import { type Issuer, issuerSchema } from "./oidc.ts";
 import { type PublicJwk, publicJwk, thumbprint } from "./public-key.ts";
 
 export interface Key {
@@ -23,8 +24,9 @@ export interface Identity {
   models?: string[];
   logins: string[];
   emails: string[];
-  /** Empty for an identity that only a relay speaks for. */
+  /** Empty for an identity that only a relay or an issuer speaks for. */
   keys: Key[];
+  oidc?: Issuer;
 }
 
 const key = z
@@ -64,13 +66,19 @@ export const identitySchema = z
     logins: z.array(login).default([]).describe("Its logins on the forge, for CODEOWNERS and pull requests."),
     emails: z.array(email).default([]).describe("Its addresses, for CODEOWNERS."),
     keys: z.array(key).default([]).describe("Its public keys. None is needed if only a relay speaks for it."),
+    oidc: issuerSchema.optional().describe("For a runner, in place of keys: the CI jobs that speak for it."),
   })
-  .superRefine(({ kind, roles, keys }, context) => {
+  .superRefine(({ kind, roles, keys, oidc }, context) => {
     const refuse = (path: PropertyKey[], message: string) => context.addIssue({ code: "custom", path, message });
     if (kind !== "human" && roles.includes("approver")) {
       refuse(["roles"], "only a human may be an approver. Give this identity another role, such as reviewer.");
     } else if (kind !== "human" && new Set(roles).size > 1) {
       refuse(["roles"], "only a human may hold several roles. Make an identity, with its own key, for each role.");
+    }
+    if (oidc && (kind === "human" || roles.some((each) => each !== "runner"))) {
+      refuse(["oidc"], "an issuer can speak only for a service that is a runner. Give this identity keys instead.");
+    } else if (oidc && keys.length > 0) {
+      refuse(["oidc"], "an identity has keys or an issuer, not both. Make an identity for each.");
     }
     const seen = new Set<string>();
     for (const [index, { jwk }] of keys.entries()) {

@@ -1,6 +1,8 @@
 import type { Role } from "../records/fields.ts";
+import type { Claims } from "../records/oidc.ts";
 import { jsonDigest } from "./digest.ts";
 import type { Identity, Key } from "./identity.ts";
+import type { Issuer } from "./oidc.ts";
 import type { Policy } from "./schema.ts";
 
 /** The identities in force at one time. No two may share a key or a login: `Home` leaves out those that do. */
@@ -31,6 +33,12 @@ export class Keyring {
     return this.#byKid.get(kid);
   }
 
+  /** The runner for whom a CI token with these claims speaks. One that fits two speaks for neither. */
+  byClaims(claims: Claims): { identity: Identity; issuer: Issuer } | undefined {
+    const [identity, rival] = this.identities.filter(({ oidc }) => oidc && meetsPins(oidc, claims));
+    return identity?.oidc && !rival ? { identity, issuer: identity.oidc } : undefined;
+  }
+
   byLogin(login: string): Identity | undefined {
     return this.#byLogin.get(login.toLowerCase());
   }
@@ -40,6 +48,14 @@ export class Keyring {
     return this.identities.filter((identity) => identity.roles.includes(role) && isListed(list, identity));
   }
 }
+
+/** A claim that is absent or null meets no pin. */
+const meetsPins = ({ issuer, claims: pins }: Issuer, claims: Claims): boolean =>
+  claims.iss === issuer &&
+  Object.entries(pins).every(([name, allowed]) => {
+    const said = claims[name];
+    return typeof said !== "object" && said !== undefined && allowed.includes(String(said));
+  });
 
 /** Whether a policy's list names the identity, or a team of its as "@team". */
 export const isListed = (list: readonly string[], { name, teams }: Pick<Identity, "name" | "teams">): boolean =>

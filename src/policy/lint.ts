@@ -19,7 +19,8 @@ export interface Findings {
  * halt the gate. `paths` are the repository's files, if known. Given `now`, in seconds, an expired key counts as none.
  */
 export function lint(policy: Policy, keyring: Keyring, paths?: readonly string[], now = 0): Findings {
-  const canSign = ({ keys }: Identity) => keys.some(({ revoked, expires = Infinity }) => !revoked && now < expires);
+  const canSign = ({ keys, oidc }: Identity) =>
+    oidc !== undefined || keys.some(({ revoked, expires = Infinity }) => !revoked && now < expires);
   const cast: Cast = { policy, keyring, canSign };
   return {
     errors: [...builders(cast), ...rostersOf(policy).flatMap((roster) => [...listed(cast, roster)]), ...quorums(cast)],

@@ -1,6 +1,7 @@
 import type { Dossier } from "../decide/facts.ts";
 import type { Keyring } from "../policy/keyring.ts";
 import type { Received } from "../records/envelope.ts";
+import { claimsOf } from "../records/oidc.ts";
 import type { PublicJwk } from "../records/signer.ts";
 import { isSignedBy, parseRecord } from "../records/verify.ts";
 
@@ -11,7 +12,8 @@ const proven = new WeakSet<Received>();
 export async function isGenuine(gate: string, record: Received, jwk: PublicJwk): Promise<boolean> {
   if (proven.has(record)) return true;
   try {
-    if (parseRecord(record.kind, record.jws).payload.aud !== gate || !(await isSignedBy(record.jws, jwk))) return false;
+    const parsed = parseRecord(record.kind, record.jws);
+    if (parsed.jwk || parsed.payload.aud !== gate || !(await isSignedBy(record.jws, jwk))) return false;
   } catch {
     return false;
   }
@@ -19,34 +21,22 @@ export async function isGenuine(gate: string, record: Received, jwk: PublicJwk):
   return true;
 }
 
-/** The records of a dossier that could permit something. */
-export function permitsIn({
-  proposals,
-  task,
-  verdicts,
-  approvals,
-  waivers,
-  overrides,
-  retries,
-  evidence,
-}: Dossier): Received[] {
-  return [
-    ...proposals,
-    ...(task ? [task] : []),
-    ...verdicts,
-    ...approvals,
-    ...waivers,
-    ...overrides,
-    ...retries,
-    ...evidence,
-  ];
+/** The records of a dossier that could permit something, but for its retries. */
+export function permitsIn({ proposals, task, verdicts, approvals, waivers, overrides, evidence }: Dossier): Received[] {
+  return [...proposals, ...(task ? [task] : []), ...verdicts, ...approvals, ...waivers, ...overrides, ...evidence];
 }
 
-/** The ids of those that no key in `keyring` signed. */
-export async function unverifiedAmong(gate: string, keyring: Keyring, records: Received[]): Promise<Set<string>> {
+/** The ids of those that no key in `keyring` signed or, where they carry an OIDC token, no issuer vouched for. */
+export async function unverifiedAmong(
+  gate: string,
+  keyring: Keyring,
+  records: Received[],
+  isVouchedFor: (record: Received) => Promise<boolean>,
+): Promise<Set<string>> {
   const doubted = records.filter((record) => !proven.has(record));
   const verified = await Promise.all(
     doubted.map((record) => {
+      if (claimsOf(record)) return isVouchedFor(record);
       const key = keyring.byKid(record.kid)?.key;
       return key !== undefined && isGenuine(gate, record, key.jwk);
     }),

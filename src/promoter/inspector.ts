@@ -2,7 +2,7 @@ import { fingerprintOf } from "../change/fingerprint.ts";
 import type { Change, LineRange, Oid } from "../change/types.ts";
 import { isUnmet } from "../decide/conditions.ts";
 import { type Evaluation, evaluate } from "../decide/evaluate.ts";
-import type { Authority, Evidence, Proposal, Sighting } from "../decide/facts.ts";
+import type { Authority, Control, Evidence, Proposal, Sighting } from "../decide/facts.ts";
 import { builderOf } from "../decide/standing.ts";
 import { filesInQuestion } from "../decide/verdict-rule.ts";
 import { GateError } from "../errors.ts";
@@ -11,9 +11,13 @@ import type { Mirror } from "../git/mirror.ts";
 import type { RequestFile } from "../ledger/board.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { type Placing, place } from "../ledger/sight.ts";
+import type { Keyring } from "../policy/keyring.ts";
 import type { Policy } from "../policy/schema.ts";
+import type { Received } from "../records/envelope.ts";
 import { sameSubject } from "../records/subject.ts";
+import type { Promoter } from "./context.ts";
 import { permitsIn, unverifiedAmong } from "./genuine.ts";
+import { Issuers } from "./issuers.ts";
 
 /** A change as the promoter read it from its own mirror. */
 export interface Studied {
@@ -35,13 +39,15 @@ export async function lostAmong({ artifacts }: Ledger, evidence: Evidence[]): Pr
 
 /** The promoter's own facts about one repository's open requests. It takes none of them from the journal. */
 export class Inspector {
-  readonly #ledger: Ledger;
+  readonly issuers: Issuers;
+  readonly #promoter: Promoter;
   readonly #mirror: Mirror;
   /** By proposal id. */
   readonly #studied = new Map<string, Studied>();
 
-  constructor(ledger: Ledger, mirror: Mirror) {
-    this.#ledger = ledger;
+  constructor(promoter: Promoter, mirror: Mirror) {
+    this.issuers = Issuers.of(promoter);
+    this.#promoter = promoter;
     this.#mirror = mirror;
   }
 
@@ -87,6 +93,15 @@ export class Inspector {
     );
   }
 
+  /** The ids of those that do not verify. A retry permits only attempts past the limit, so it must be an operator's. */
+  async unverified(keyring: Keyring, records: Received[], retries: Control[]): Promise<Set<string>> {
+    const { id: gate, witness } = this.#promoter;
+    const isVouchedFor = async (record: Received) => (await this.issuers.keyOf(keyring, record)) !== undefined;
+    const unverified = await unverifiedAmong(gate, keyring, records, isVouchedFor);
+    for (const retry of retries) if (!(await witness.trusts(retry))) unverified.add(retry.id);
+    return unverified;
+  }
+
   /** Evaluates a request on verified records and the promoter's own git facts. */
   async judge(file: RequestFile, studied: Studied, authority: Authority, sighting: Sighting): Promise<Evaluation> {
     const { judged, change, fingerprint, lines } = studied;
@@ -100,7 +115,7 @@ export class Inspector {
     for (const edit of filesInQuestion(findings, change.files)) {
       if (!lines.has(edit.path)) lines.set(edit.path, await changedLines(this.#mirror, edit));
     }
-    const unverified = await unverifiedAmong(this.#ledger.id, authority.keyring, permitsIn(dossier));
+    const unverified = await this.unverified(authority.keyring, permitsIn(dossier), dossier.retries);
     // The journal's notes chose which objections and authors were gathered, and name the builder in a queue commit.
     const isAsNoted =
       fingerprint === dossier.fingerprint && builderOf(authority, dossier.proposal)?.name === dossier.proposal.builder;

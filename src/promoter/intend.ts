@@ -14,7 +14,6 @@ import { checksOf, evidenceOn, queueChecks } from "../queue/runs.ts";
 import { idOf } from "../records/envelope.ts";
 import type { IntendedChange, Intent } from "../records/statements.ts";
 import { type Promoter, statement } from "./context.ts";
-import { unverifiedAmong } from "./genuine.ts";
 import { type Inspector, lostAmong } from "./inspector.ts";
 
 export interface Plan {
@@ -55,6 +54,7 @@ function intended({ dossier, permits, conditions }: Evaluation, { commit, merged
 /** The evidence on which the commit that the target will point to passes the checks of every change that it adds. */
 async function testsOf(
   promoter: Promoter,
+  inspector: Inspector,
   reading: Reading,
   authority: Authority,
   plan: Plan,
@@ -65,10 +65,11 @@ async function testsOf(
   if (plan.landing.how === "fast-forward") return tests;
   const base = plan.landing.from;
   const evidence = await evidenceOn(reading, plan.repository, [to, base]);
-  const unverified = await unverifiedAmong(promoter.id, authority.keyring, [
-    ...evidence,
-    ...members.flatMap(({ dossier }) => dossier.retries),
-  ]);
+  const unverified = await inspector.unverified(
+    authority.keyring,
+    evidence,
+    members.flatMap(({ dossier }) => dossier.retries),
+  );
   const lost = await lostAmong(promoter, evidence);
   for (const facts of queueChecks(
     { ...authority, unverified },
@@ -122,10 +123,12 @@ async function decide(
   const to = steps.at(-1)?.commit;
   if (judged.length !== landing.changes.length || to === undefined) return "overtaken";
   const members = judged.map(({ evaluation }) => evaluation);
-  const tests = await testsOf(promoter, reading, authority, plan, to, members);
+  const tests = await testsOf(promoter, inspector, reading, authority, plan, to, members);
   if (!tests) return "untested";
 
   const changes = members.map((evaluation, i) => intended(evaluation, steps[i] as Step));
+  const evidence = [...members.flatMap(({ dossier }) => dossier.evidence), ...tests.evidence];
+  const issuerKeys = await inspector.issuers.keysOf(authority.keyring, evidence);
   const intent: Intent = {
     repository,
     target_ref: policy.target,
@@ -135,6 +138,7 @@ async function decide(
     changes,
     records: tests.evidence.map(({ id }) => id),
     excused: tests.excused,
+    ...(issuerKeys.length > 0 && { issuer_keys: issuerKeys }),
     policy: policyDigest(policy),
     keys: authority.keyring.digest,
     pack: plan.pack,

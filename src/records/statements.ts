@@ -2,6 +2,7 @@ import type { LineRange, Measure, Oid } from "../change/types.ts";
 import type { Ownership } from "../policy/codeowners.ts";
 import type { Policy } from "../policy/schema.ts";
 import type { Condition } from "../views/status.ts";
+import type { IssuerKey } from "./oidc.ts";
 
 /** What the gate itself signs. docs/audit.md describes the same fields for other verifiers. */
 
@@ -49,6 +50,8 @@ export interface Intent extends AboutTarget {
   records: string[];
   /** Checks on `to` whose failure `allow_base_failures` excused. */
   excused: string[];
+  /** The keys, as the promoter itself fetched them, with which OIDC issuers vouched for evidence. */
+  issuer_keys?: IssuerKey[];
   /** Digests of the policy, the key set and the change pack. */
   policy: string;
   keys: string;

@@ -3,6 +3,7 @@ import { compactVerify } from "jose/jws/compact/verify";
 import { importJWK } from "jose/key/import";
 import * as z from "zod";
 import { GateError } from "../errors.ts";
+import { publicJwk } from "../policy/public-key.ts";
 import { some } from "../text.ts";
 import { type Purpose, peek, typOf } from "./envelope.ts";
 import { line, seconds } from "./fields.ts";
@@ -14,11 +15,19 @@ const ALGORITHMS = ["Ed25519", "EdDSA"];
 const COMPACT = /^[\w-]+\.[\w-]+\.[\w-]*$/;
 
 const headerSchema = z.strictObject({ alg: z.enum(ALGORITHMS), kid: line, typ: line });
+/** See oidc.ts. A CI job can report a check, and read or upload what that takes. It can sign nothing else. */
+const ciHeaderSchema = headerSchema
+  .extend({ jwk: publicJwk.optional(), oidc: z.string().max(8192).regex(COMPACT, "must be a JWT").optional() })
+  .refine(({ jwk, oidc }) => !jwk === !oidc, "jwk and oidc go together");
+const headerSchemaOf = (purpose: Purpose): z.ZodType<z.infer<typeof ciHeaderSchema>> =>
+  purpose === "evidence" || purpose === "access" ? ciHeaderSchema : headerSchema;
 const tokenSchema = z.strictObject({ aud: line, iat: seconds, exp: seconds, jti: line.optional() });
 
 export interface Parsed<P> {
   jws: string;
   kid: string;
+  /** A CI job's throw-away key. */
+  jwk?: PublicJwk;
   payload: P;
 }
 
@@ -51,13 +60,13 @@ function unwrap(purpose: Purpose, jws: string): ReturnType<typeof peek> {
 
 function parse<P>(purpose: Purpose, jws: string, schema: z.ZodType<P>): Parsed<P> {
   const raw = unwrap(purpose, jws);
-  const header = headerSchema.safeParse(raw.header);
+  const header = headerSchemaOf(purpose).safeParse(raw.header);
   if (!header.success) throw malformed(purpose, `has a bad header (${explain(header.error)})`);
   if (header.data.typ !== typOf(purpose))
     throw malformed(purpose, `must have typ ${typOf(purpose)}, not ${header.data.typ}`);
   const payload = schema.safeParse(raw.payload);
   if (!payload.success) throw malformed(purpose, `does not fit its schema (${explain(payload.error)})`);
-  return { jws, kid: header.data.kid, payload: payload.data };
+  return { jws, kid: header.data.kid, jwk: header.data.jwk, payload: payload.data };
 }
 
 /** Checks form alone. The signature is not yet verified. */

@@ -24,12 +24,9 @@ function exitProblems({ exitCode = 0, reports }: Observed): string[] {
   return explained ? [] : [`The command exited with code ${exitCode}`];
 }
 
-/** Uploads a run's log and reports, and gives the part of its evidence that says how it went. */
-export async function resultOf(observed: Observed, upload: (body: Buffer) => Promise<string>): Promise<Result> {
-  const { exitCode, log, reports } = observed;
-  const artifacts = log ? [{ name: LOG, sha256: await upload(log) }] : [];
-  for (const { name, path } of reports.files) artifacts.push({ name, sha256: await upload(await readFile(path)) });
-
+/** The part of a run's evidence that says how it went. */
+export function outcomeOf(observed: Observed): Omit<Result, "artifacts"> {
+  const { exitCode, reports } = observed;
   const { tests, failed_tests } = reports;
   const problems = [...exitProblems(observed), ...reports.problems];
   return {
@@ -38,8 +35,15 @@ export async function resultOf(observed: Observed, upload: (body: Buffer) => Pro
     tests,
     ...(failed_tests.length > 0 && { failed_tests }),
     ...(problems.length > 0 && { problems }),
-    ...(artifacts.length > 0 && { artifacts }),
   };
+}
+
+/** Uploads a run's log and reports, and gives its outcome with them cited. */
+export async function resultOf(observed: Observed, upload: (body: Buffer) => Promise<string>): Promise<Result> {
+  const { log, reports } = observed;
+  const artifacts = log ? [{ name: LOG, sha256: await upload(log) }] : [];
+  for (const { name, path } of reports.files) artifacts.push({ name, sha256: await upload(await readFile(path)) });
+  return { ...outcomeOf(observed), ...(artifacts.length > 0 && { artifacts }) };
 }
 
 /** "failed (2 of 40 tests failed, 1 skipped)" */

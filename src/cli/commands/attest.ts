@@ -1,4 +1,4 @@
-import { InvalidArgumentError } from "commander";
+import { InvalidArgumentError, Option } from "commander";
 import { findRepository } from "../../client/find.ts";
 import { GateError } from "../../errors.ts";
 import { Clone } from "../../git/clone.ts";
@@ -6,7 +6,7 @@ import { existingReports } from "../../reports/find.ts";
 import { readReports } from "../../reports/read.ts";
 import { short, some } from "../../text.ts";
 import type { RepositoryView } from "../../views/gate.ts";
-import { type Observed, resultOf, summaryOf } from "../../workers/evidence.ts";
+import { type Observed, outcomeOf, resultOf, summaryOf } from "../../workers/evidence.ts";
 import { assertPristine, commandLine, runHere } from "../../workers/evidence-local.ts";
 import { command } from "../command.ts";
 import { type Connection, connect } from "../connect.ts";
@@ -22,6 +22,8 @@ interface Options extends Connection, Printing {
   report?: string[];
   command?: string;
   attempt?: number;
+  oidc?: boolean;
+  draft?: string;
 }
 
 type Check = RepositoryView["checks"][number];
@@ -38,6 +40,11 @@ function checkUsage(argv: string[], options: Options): void {
   const remedy = "Either give --exit-code N for a run that is over, or end with: -- COMMAND";
   if (argv.length === 0 && options.exitCode === undefined) {
     throw new GateError("usage", "There is no exit code, and no command to run.", remedy);
+  }
+  if (argv.length > 0 && (options.oidc || options.draft)) {
+    const problem =
+      "A job that runs candidate code must not speak for the runner: that code could report what it likes.";
+    throw new GateError("usage", problem, "Run the check in one job, and report it from another with --exit-code N");
   }
   if (argv.length > 0 && (options.exitCode !== undefined || options.command !== undefined)) {
     const problem = `${argv[0]} was taken as a command to run, which cannot go with --exit-code or --command.`;
@@ -76,6 +83,16 @@ async function observe(argv: string[], options: Options, check: Check, clone: Cl
   return { exitCode, reports: await readReports(patterns, folder, { before }) };
 }
 
+/** A draft is made with no access to the gate, so it cites no artifact and knows of no earlier attempt. */
+async function draft(file: string, options: Options): Promise<void> {
+  const { repository, check, attempt, command, exitCode } = options;
+  if (!repository) throw new GateError("usage", "A draft cannot infer its repository.", "Give --repository NAME");
+  const commit = await commitOf(options.commit, undefined);
+  const result = outcomeOf({ exitCode, reports: await readReports(options.report ?? [], ".") });
+  const { saveDraft } = await import("../ci/draft.ts");
+  await saveDraft(file, { repository, commit, check, attempt, command, ...result }, options);
+}
+
 export default command("attest", "runner")
   .summary("Sign the result of a check")
   .description(
@@ -90,6 +107,12 @@ export default command("attest", "runner")
   .option("--command <text>", "what that run's command was")
   .option("--report <pattern>", "JUnit XML or SARIF files; may be repeated", repeated)
   .option("--attempt <n>", "the highest so far by default; give the next to replace a failure", integerFrom(1))
+  .option("--oidc", "in a GitHub Actions job: sign with the job's OIDC token, and no key")
+  .addOption(
+    new Option("--draft <file>", "on GitLab: write the record for gate ci send, and print its audience").conflicts(
+      "oidc",
+    ),
+  )
   .connected()
   .printing()
   .example(
@@ -98,7 +121,11 @@ export default command("attest", "runner")
   )
   .action(async (argv: string[], options: Options) => {
     checkUsage(argv, options);
-    const [client, clone] = await Promise.all([connect(options), Clone.at(process.cwd())]);
+    if (options.draft) return draft(options.draft, options);
+    // A job that only reports has not tested whatever it has checked out.
+    const [client, clone] = options.oidc
+      ? [(await import("../ci/connect.ts")).connectAsJob(options)]
+      : await Promise.all([connect(options), Clone.at(process.cwd())]);
     const commit = await commitOf(options.commit, clone);
     if (clone) await assertPristine(clone, commit);
     const repository = await findRepository(await client.me(), options.repository, clone);
