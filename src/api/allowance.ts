@@ -1,13 +1,20 @@
 import { GateError } from "../errors.ts";
-import { LIMITS } from "../limits.ts";
+import { inMiB, LIMITS } from "../limits.ts";
 
 const WINDOW_MS = 60_000;
 
-/** How much each identity may ask of one API process. */
+export interface Room {
+  /** Returns the refusal, if there is no room for a body of this size. */
+  growTo(size: number): GateError | undefined;
+  release(): void;
+}
+
+/** How much each identity, and all callers together, may ask of one API process. */
 export class Allowance {
   #windowEnd = 0;
   #calls = new Map<string, number>();
   readonly #polls = new Map<string, number>();
+  #arriving = 0;
 
   /** Counts one call. A whole minute's calls may come at once. */
   readonly charge = (identity: string): void => {
@@ -35,5 +42,27 @@ export class Allowance {
     }
     this.#polls.set(identity, held + 1);
     return poll().finally(() => this.#polls.set(identity, (this.#polls.get(identity) ?? 1) - 1));
+  }
+
+  /**
+   * A record's signer is known only once all of it is here, so callers share this memory. Most records are too small
+   * to need any of it, and get through however many large ones are left half sent.
+   */
+  roomForBody(): Room {
+    let held = 0;
+    const hold = (bytes: number): void => {
+      this.#arriving += bytes - held;
+      held = bytes;
+    };
+    return {
+      growTo: (size) => {
+        if (size <= LIMITS.freeBodyBytes) return undefined;
+        hold(size - LIMITS.freeBodyBytes);
+        if (this.#arriving <= LIMITS.arrivingBytes) return undefined;
+        const message = `More than ${inMiB(LIMITS.arrivingBytes)} of large bodies are arriving at once.`;
+        return new GateError("rate_limited", message, "Send it again in a moment.");
+      },
+      release: () => hold(0),
+    };
   }
 }

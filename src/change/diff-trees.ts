@@ -1,5 +1,5 @@
 import { GateError } from "../errors.ts";
-import { LIMITS } from "../limits.ts";
+import { inMiB, LIMITS } from "../limits.ts";
 import { readTree, Tree, type TreeEntry } from "./objects.ts";
 import { type Edit, MODE, NO_OBJECT, type ObjectSource, type Oid } from "./types.ts";
 
@@ -29,8 +29,8 @@ export type TreeDiffer = (parents: (Oid | undefined)[], tree: Oid | undefined) =
 
 const NO_TREE = new Tree(NO_OBJECT, Buffer.alloc(0));
 
-export const tooLarge = (what: string): GateError =>
-  new GateError("too_large", `The change has ${what}.`, "Split it into smaller changes.");
+export const tooLarge = (what: string, remedy = "Split it into smaller changes."): GateError =>
+  new GateError("too_large", `The change has ${what}.`, remedy);
 
 /** Every file that differs, in git's order. `undefined` stands for the empty tree. */
 export const diffTrees = (source: ObjectSource, oldTree: Oid | undefined, newTree: Oid | undefined): Promise<Edit[]> =>
@@ -51,7 +51,7 @@ export function treeDiffer(source: ObjectSource, allowance: number): TreeDiffer 
     total.characters += more.characters;
     if (total.files > allowance) throw tooLarge(`more than ${allowance} changed files`);
     if (total.folders > allowance) throw tooLarge(`more than ${allowance} changed folders`);
-    if (total.characters > LIMITS.diffBytes) throw tooLarge(`more than ${LIMITS.diffBytes} characters of paths`);
+    if (total.characters > LIMITS.pathBytes) throw tooLarge(`more than ${inMiB(LIMITS.pathBytes)} of paths`);
   }
 
   function folderOf(parents: (Oid | undefined)[], tree: Oid | undefined, depth: number): Promise<Folder> {

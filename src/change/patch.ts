@@ -1,4 +1,4 @@
-import { LIMITS } from "../limits.ts";
+import { inMiB, LIMITS } from "../limits.ts";
 import { contentOf, hasBlob, isBinary, kindOfBinary, linesOf, sidesOf } from "./content.ts";
 import { tooLarge } from "./diff-trees.ts";
 import { lineMatcher, type Match } from "./matching-lines.ts";
@@ -42,9 +42,6 @@ interface Replacement {
   newTo: number;
 }
 
-/** A line costs far more memory than its bytes, so a limit on bytes alone would not stop a file of line feeds. */
-const LINES_READ = 4_000_000;
-const LINES_CHANGED = 1_000_000;
 const CONTEXT = 3;
 const SIGNS = { context: " ", added: "+", removed: "-" };
 
@@ -63,17 +60,18 @@ export async function patchesOf(source: ObjectSource, files: Edit[]): Promise<Fi
     const [before, after] = await Promise.all([contentOf(source, old), contentOf(source, now)]);
     const sizes = { oldSize: hasBlob(old) ? before.length : 0, newSize: hasBlob(now) ? after.length : 0 };
     bytes += sizes.oldSize + sizes.newSize;
-    if (bytes > LIMITS.diffBytes) throw tooLarge(`more than ${LIMITS.diffBytes} bytes of files to show`);
+    if (bytes > LIMITS.diffBytes) throw tooLarge(`more than ${inMiB(LIMITS.diffBytes)} of files to show`);
     if (isBinary(before) || isBinary(after)) {
       const content = await kindOfBinary(edit, async ({ oid }) => (oid === now.oid ? after : before));
       patches.push({ edit, content, ...sizes, hunks: [] });
     } else {
       linesRead += lineFeedsIn(before) + lineFeedsIn(after);
-      if (linesRead > LINES_READ) throw tooLarge(`more than ${LINES_READ} lines to compare`);
+      if (linesRead > LIMITS.diffLinesRead) throw tooLarge(`more than ${LIMITS.diffLinesRead} lines to compare`);
       const [olds, news] = [linesOf(before), linesOf(after)];
       const matches = match(olds, news);
       linesChanged += olds.length + news.length - 2 * matches.length;
-      if (linesChanged > LINES_CHANGED) throw tooLarge(`more than ${LINES_CHANGED} changed lines to show`);
+      if (linesChanged > LIMITS.diffLinesChanged)
+        throw tooLarge(`more than ${LIMITS.diffLinesChanged} changed lines to show`);
       const hunks = groupsOf([...matches, [olds.length, news.length]]).map((group) => hunkOf(group, olds, news));
       patches.push({ edit, content: "text", ...sizes, hunks });
     }

@@ -1,4 +1,4 @@
-import { LIMITS } from "../limits.ts";
+import { inMiB, LIMITS } from "../limits.ts";
 import { diffTrees, tooLarge, treeDiffer } from "./diff-trees.ts";
 import { commitsBetween } from "./history.ts";
 import { type Commit, readCommit } from "./objects.ts";
@@ -16,6 +16,7 @@ const COMMITS_AT_ONCE = 32;
 /** The commits of a change may touch one file many times, so together they are allowed more than the net change. */
 const EDITS_ON_THE_WAY = 4 * LIMITS.changedFiles;
 const CACHE_BYTES = 64 * 1024 * 1024;
+const SQUASH = "Squash its commits, or split it into smaller changes.";
 
 export const unrelated = (base: Oid, candidate: Oid): Shape<never> => ({
   base,
@@ -31,7 +32,8 @@ export const shapeOf = async (source: ObjectSource, base: Oid, candidate: Oid): 
   (await traceShape(recording(source), base, candidate)).shape;
 
 /** The shape, and where each edit comes from. Some objects are read twice, so give it a source that caches. */
-export async function traceShape(source: ObjectSource, base: Oid, candidate: Oid): Promise<TracedShape> {
+export async function traceShape(objects: ObjectSource, base: Oid, candidate: Oid): Promise<TracedShape> {
+  const source = rationed(objects);
   const [from, to] = await Promise.all([readCommit(source, base), readCommit(source, candidate)]);
   const commits = await commitsBetween(source, from, to);
   if (!commits) return { shape: unrelated(base, candidate), origins: new Map() };
@@ -48,12 +50,28 @@ export async function traceShape(source: ObjectSource, base: Oid, candidate: Oid
         origins.set(edit, trees);
         interim.push(edit);
       }
-      if (interim.length > LIMITS.changedFiles) throw tooLarge(`more than ${LIMITS.changedFiles} interim edits`);
+      if (interim.length > LIMITS.interimEdits)
+        throw tooLarge(`more than ${LIMITS.interimEdits} edits that later commits undo or replace`, SQUASH);
     }
     interim.sort((a, b) => (resultOf(a) < resultOf(b) ? -1 : 1));
   }
   const shape = { base, candidate, descends: true, commits: commits.map(({ oid }) => oid), files, interim };
   return { shape, origins };
+}
+
+/** Commits and trees can be made to shrink a thousandfold, so the limit on a fetch does not bound their reading. */
+function rationed(source: ObjectSource): ObjectSource {
+  const counted = new Set<Oid>();
+  let bytes = 0;
+  return {
+    async read(oid) {
+      const object = await source.read(oid);
+      if (!counted.has(oid)) bytes += object.bytes.length;
+      counted.add(oid);
+      if (bytes <= LIMITS.historyBytes) return object;
+      throw tooLarge(`more than ${inMiB(LIMITS.historyBytes)} of commits and trees`, SQUASH);
+    },
+  };
 }
 
 const resultOf = ({ path, newMode, newBlob }: Edit): string => `${path}\0${newMode}${newBlob}`;

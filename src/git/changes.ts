@@ -72,7 +72,7 @@ export async function readChange(
 export async function changedLines(mirror: Mirror, file: Edit): Promise<LineRange[]> {
   if (!isRegular(file.oldMode) || !isRegular(file.newMode)) return [WHOLE_FILE];
   for (const side of sidesOf(file)) {
-    if ((await sizeOf(mirror, side)) > LIMITS.diffBytes || isBinary(await startOf(mirror, side))) return [WHOLE_FILE];
+    if ((await sizeOf(mirror, side)) > LIMITS.objectBytes || isBinary(await startOf(mirror, side))) return [WHOLE_FILE];
   }
   const { stdout } = await mirror.git.run(["diff", "-U0", file.oldBlob, file.newBlob, "--"]);
   return Array.from(stdout.toString("latin1").matchAll(/\n@@ -\S+ \+(\d+)(?:,(\d+))? @@/g), (hunk) => {

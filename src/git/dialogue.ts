@@ -74,6 +74,12 @@ export class Dialogue {
     return whole;
   }
 
+  async skip(count: number): Promise<void> {
+    for (let left = count; left > 0; left -= this.#take(left).length) {
+      if (this.#unread.length === 0) this.#unread = await this.#more();
+    }
+  }
+
   /** For an answer that makes no sense: lets git end, and rejects with the cause that it gives. */
   async hangUp(): Promise<never> {
     this.#child.stdin.end();

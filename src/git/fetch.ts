@@ -1,10 +1,12 @@
 import type { Oid } from "../change/types.ts";
 import { GateError } from "../errors.ts";
+import { inMiB, LIMITS } from "../limits.ts";
 import { downloadSources, downloadTarget, isNotOffered } from "./download.ts";
 import { lineTo } from "./http-line.ts";
 import type { ListedRef } from "./line.ts";
 import type { Mirror } from "./mirror.ts";
 import { isOid } from "./objects.ts";
+import { TOO_LARGE } from "./quarantine.ts";
 import { type Access, accessTo, type Remote, unavailable } from "./remote.ts";
 import { inTurn } from "./turns.ts";
 
@@ -57,6 +59,15 @@ export async function fetchRefs(
     if (reason) fetched.invalid.set(ref, reason);
   }
   return fetched;
+}
+
+/** Tells a source that was refused for its weight from one whose objects are bad. */
+export function assertNotOverweight({ invalid }: Fetched): void {
+  for (const [ref, reason] of invalid) {
+    if (!reason.includes(TOO_LARGE)) continue;
+    const message = `${ref} brings more than ${inMiB(LIMITS.fetchBytes)} of new objects.`;
+    throw new GateError("too_large", message, "Split the change, or keep large files outside git.");
+  }
 }
 
 function nextBatch(mirror: Mirror, remote: Remote, target: string): Batch {

@@ -1,6 +1,7 @@
 import { readdir, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import type { Oid } from "../change/types.ts";
+import { LIMITS } from "../limits.ts";
 import { type Mirror, replaceFile } from "./mirror.ts";
 import { inTurn } from "./turns.ts";
 
@@ -12,7 +13,10 @@ const PRUNE_EVERY_MS = 7 * DAY_MS;
 const GRACE = "2.weeks.ago";
 const PRUNED_MARK = "last-pruned";
 const REPACK = ["repack", "-d", "-n", "-q", "--no-write-bitmap-index"];
-const PATIENTLY = { timeoutSeconds: 3600, config: { "pack.threads": "1", "pack.windowMemory": "256m" } };
+const PATIENTLY = {
+  timeoutSeconds: LIMITS.repackSeconds,
+  config: { "pack.threads": "1", "pack.windowMemory": "256m" },
+};
 
 const underWay = new WeakSet<Mirror>();
 

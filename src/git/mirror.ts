@@ -3,6 +3,7 @@ import { mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promise
 import { join, resolve } from "node:path";
 import type { Oid } from "../change/types.ts";
 import { GateError, messageOf } from "../errors.ts";
+import { LIMITS } from "../limits.ts";
 import { isOid, Objects } from "./objects.ts";
 import { Git } from "./run.ts";
 
@@ -30,6 +31,7 @@ const CONFIG = `[core]
   hooksPath = /dev/null
   attributesFile = /dev/null
   fsync = objects,pack-metadata
+  bigFileThreshold = ${LIMITS.objectBytes}
 [attr]
   tree = 4b825dc642cb6eb9a060e54bf8d69288fbee4904
 [advice]

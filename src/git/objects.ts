@@ -1,6 +1,6 @@
 import type { GitObject, ObjectSource, Oid } from "../change/types.ts";
 import { GateError } from "../errors.ts";
-import { LIMITS } from "../limits.ts";
+import { inMiB, LIMITS } from "../limits.ts";
 import { Dialogue } from "./dialogue.ts";
 import { type Git, gitFailed } from "./run.ts";
 
@@ -21,12 +21,16 @@ export class Objects implements ObjectSource {
   }
 
   async read(oid: Oid): Promise<GitObject> {
-    const object = await this.#ask("contents", oid, async ({ type, size }, reader) => ({
-      type,
-      bytes: (await reader.bytes(size + 1)).subarray(0, size),
-    }));
+    const object = await this.#ask("contents", oid, async ({ type, size }, reader) => {
+      if (size <= LIMITS.objectBytes) return { type, bytes: (await reader.bytes(size + 1)).subarray(0, size) };
+      // Other reads share this git, so the object is heard out and dropped.
+      await reader.skip(size + 1);
+      return { type, bytes: undefined };
+    });
     if (!object) throw new GateError("git_failed", `The mirror has no object ${oid}.`, "Try again.");
-    return object;
+    if (object.bytes) return object;
+    const message = `The ${object.type} ${oid} is over the limit of ${inMiB(LIMITS.objectBytes)}.`;
+    throw new GateError("too_large", message, "Make the commits again without it.");
   }
 
   info(oid: Oid): Promise<ObjectInfo | undefined> {
