@@ -4,9 +4,7 @@ import type { IncomingMessage } from "node:http";
 import { join } from "node:path";
 import { GateError, messageOf } from "../errors.ts";
 import type { Content } from "../journal/blobs.ts";
-
-const tooLarge = (limit: number): GateError =>
-  new GateError("too_large", `The body is over the limit of ${limit / 2 ** 20} MiB.`, "Send less.");
+import { bodyTooLarge, unreadableBody } from "./body.ts";
 
 function failDisk(cause: unknown): never {
   const remedy = "Send it again. If it keeps failing, an operator checks the gate's disk.";
@@ -28,7 +26,7 @@ async function fill(file: FileHandle, request: IncomingMessage, limit: number): 
   // The connection outlives a refusal, so that the caller can read it.
   for await (const chunk of request.iterator({ destroyOnReturn: false })) {
     size += chunk.length;
-    if (size > limit) throw tooLarge(limit);
+    if (size > limit) throw bodyTooLarge(limit);
     hash.update(chunk);
     await file.appendFile(chunk).catch(failDisk);
   }
@@ -43,13 +41,13 @@ export async function withSpooled<T>(
   { dir, limit }: { dir: string; limit: number },
   use: (content: Content) => Promise<T>,
 ): Promise<T> {
-  if (Number(request.headers["content-length"]) > limit) throw tooLarge(limit);
+  if (Number(request.headers["content-length"]) > limit) throw bodyTooLarge(limit);
   const file = await namelessFile(dir).catch(failDisk);
   try {
     return await use(await fill(file, request, limit));
   } catch (error) {
     if (error !== request.errored) throw error;
-    throw new GateError("bad_request", `The body cannot be read: ${messageOf(error)}.`, "Send it again.");
+    throw unreadableBody(messageOf(error));
   } finally {
     request.resume();
     await file.close();

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Side } from "../home/gate-keys.ts";
 import type { Home } from "../home/home.ts";
+import { shrinkWhenIdle } from "../idle.ts";
 import { Blobs } from "../journal/blobs.ts";
 import { type Database, openDatabase } from "../journal/database.ts";
 import { Journal } from "../journal/journal.ts";
@@ -71,7 +72,8 @@ async function assemble(
   const mirrors = new Mirrors(home.dir, side, slot.dir);
   onClose(() => mirrors.close());
   const poll = setInterval(() => configs.current().catch(() => {}), CONFIG_POLL_MS).unref();
-  onClose(() => clearInterval(poll));
+  const shrinking = shrinkWhenIdle(journal.pulse);
+  onClose(() => [poll, shrinking].forEach(clearInterval));
 
   return {
     id: home.settings.id,
