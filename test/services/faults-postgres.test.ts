@@ -1,0 +1,3 @@
+import { testUnderFaults } from "../faults/ordeal.ts";
+
+testUnderFaults("PostgreSQL");
