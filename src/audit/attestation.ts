@@ -9,10 +9,10 @@ import type { PrivateJwk } from "../records/signer.ts";
 import type { Intent } from "../records/statements.ts";
 import { verifyStatement } from "../records/verify.ts";
 import type { Envelope } from "../views/audit.ts";
+import type { GateInfo } from "../views/gate.ts";
 import { keysAt } from "../views/gate-keys.ts";
 import { excusedIn, isOverridden } from "./decision.ts";
 import { type Past, readerBefore } from "./past.ts";
-import type { TrustFile } from "./trust.ts";
 
 const PAYLOAD_TYPE = "application/vnd.in-toto+json";
 
@@ -22,7 +22,7 @@ interface Promotion {
 }
 
 /** Only a commit that the target pointed to was tested whole. The database's word for that is not enough. */
-async function promotionTo(past: Past, gate: TrustFile, repository: string, commit: Oid): Promise<Promotion> {
+async function promotionTo(past: Past, gate: GateInfo, repository: string, commit: Oid): Promise<Promotion> {
   const reader = readerBefore(past, past.head.seq + 1);
   const receipts = ofKind(await reader.topics([topic.commit(repository, commit)]), "receipt");
   const receipt = receipts.find(({ payload }) => payload.to === commit && payload.repository === repository);
@@ -94,7 +94,7 @@ function enveloped(statement: object, jwk: PrivateJwk): Envelope {
 /** An in-toto statement of the one promotion that moved the target to `commit`. It says nothing of earlier history. */
 export async function attestationOf(
   past: Past,
-  gate: TrustFile & { key: PrivateJwk },
+  gate: GateInfo & { key: PrivateJwk },
   { repository, remote, commit }: { repository: string; remote: string; commit: Oid },
 ): Promise<Envelope> {
   return enveloped(statementOn(gate.id, remote, await promotionTo(past, gate, repository, commit)), gate.key);

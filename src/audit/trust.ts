@@ -1,27 +1,22 @@
-import * as z from "zod";
 import type { Entry } from "../journal/entries.ts";
 import { thumbprint } from "../policy/public-key.ts";
 import { peek } from "../records/envelope.ts";
 import type { Head, Statement } from "../records/statements.ts";
 import { verifyStatement } from "../records/verify.ts";
-import { type GateKey, gateKeys, keysAt } from "../views/gate-keys.ts";
+import type { GateInfo } from "../views/gate.ts";
+import { type GateKey, keysAt } from "../views/gate-keys.ts";
 import { fault } from "./faults.ts";
-
-/** What GET /v1/gate answers. It is all that the verifier takes on trust. */
-export const trustFile = z.object({ id: z.string(), keys: gateKeys });
-
-export type TrustFile = z.infer<typeof trustFile>;
 
 const RENEW = "If the gate's keys were rotated since, save /v1/gate again, over a channel that you trust.";
 
-/** Checks what the gate itself signed. */
+/** Checks what the gate itself signed, against what GET /v1/gate answered. That is all that is taken on trust. */
 export class Trust {
   readonly id: string;
-  readonly #keys: TrustFile["keys"];
+  readonly #keys: GateInfo["keys"];
   /** A revoked key counts only on the very chain for which it was revoked. These are the entries still to be met. */
   readonly #pins = new Set<Head>();
 
-  constructor({ id, keys }: TrustFile) {
+  constructor({ id, keys }: GateInfo) {
     this.id = id;
     this.#keys = keys;
   }

@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import type { Entry } from "../journal/entries.ts";
 import { type Kind, PAYLOADS } from "../records/schemas.ts";
 import type { Head } from "../records/statements.ts";
+import type { GateInfo } from "../views/gate.ts";
 import { Archive } from "./archive.ts";
 import { checkArrival } from "./arrivals.ts";
 import type { Link } from "./chain.ts";
@@ -15,7 +16,7 @@ import { checkPromotion } from "./promotion.ts";
 import type { Report, TargetReport } from "./report.ts";
 import { Signers } from "./signers.ts";
 import { Targets } from "./targets.ts";
-import { Trust, type TrustFile } from "./trust.ts";
+import { Trust } from "./trust.ts";
 
 export interface VerifyOptions extends Period {
   /** A real repository, against which the export is checked too. */
@@ -167,7 +168,7 @@ class Verifier {
 }
 
 /** Derives every promotion in an export again, trusting only `trusted`. It throws the first thing that is wrong. */
-export async function verifyExport(folder: Folder, trusted: TrustFile, options: VerifyOptions = {}): Promise<Report> {
+export async function verifyExport(folder: Folder, trusted: GateInfo, options: VerifyOptions = {}): Promise<Report> {
   const trust = new Trust(trusted);
   const { seq, hash, iat } = await trust.head(folder.signedHead());
   const archive = new Archive(folder);

@@ -4,7 +4,7 @@ import type { Branch, Clone } from "../git/clone.ts";
 import { fetchObjects, placeOf, remotesOf, tipsOn } from "../git/clone-remotes.ts";
 import type { Fields } from "../records/schemas.ts";
 import { short } from "../text.ts";
-import type { RepositoryView } from "../views/gate.ts";
+import type { Me, RepositoryView } from "../views/gate.ts";
 import type { Status } from "../views/status.ts";
 import type { GateClient } from "./client.ts";
 import { findRepository } from "./find.ts";
@@ -42,11 +42,7 @@ async function inferProposal(
 ): Promise<Proposal> {
   const me = await client.me();
   const repository = await findRepository(me, choices.repository, clone);
-  if (!repository.lane) {
-    const remedy = `Use a builder's key, or ask an operator to give ${me.name} a lane under builders in the policy.`;
-    throw new GateError("not_permitted", `${me.name} has no lane in ${repository.name}.`, remedy);
-  }
-  const checkout = await checkoutOf(clone, repository, repository.lane);
+  const checkout = await checkoutOf(clone, repository, laneOf(me, repository));
   const fork = await forkPoint(checkout, repository.target_ref);
   const source_ref = await sourceOf(checkout, choices.source_ref);
 
@@ -77,7 +73,13 @@ async function inferProposal(
   };
 }
 
-async function remoteFor(clone: Clone, branch: Branch | undefined, repository: RepositoryView): Promise<string> {
+export function laneOf(me: Me, { name, lane }: RepositoryView): string {
+  if (lane) return lane;
+  const remedy = `Use a builder's key, or ask an operator to give ${me.name} a lane under builders in the policy.`;
+  throw new GateError("not_permitted", `${me.name} has no lane in ${name}.`, remedy);
+}
+
+export async function remoteFor(clone: Clone, branch: Branch | undefined, repository: RepositoryView): Promise<string> {
   const remotes = await remotesOf(clone);
   const remote =
     remotes.find(({ url }) => placeOf(url) === placeOf(repository.remote)) ??

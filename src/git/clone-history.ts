@@ -1,10 +1,7 @@
-import { mkdtemp, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import type { Change, Oid } from "../change/types.ts";
+import { withMirrorOf } from "./borrow.ts";
 import { readChange } from "./changes.ts";
 import type { Clone } from "./clone.ts";
-import { openMirror } from "./mirror.ts";
 
 export interface Range {
   base: Oid;
@@ -26,18 +23,10 @@ export async function pathsAt(clone: Clone, commit: Oid): Promise<string[]> {
 }
 
 /** Reads a clone's changes exactly as the gate would: through a mirror, which has its objects and none of its settings. */
-export async function readingChanges<T>(
+export const readingChanges = <T>(
   clone: Clone,
   use: (read: (range: Range) => Promise<Change>) => Promise<T>,
-): Promise<T> {
-  const [objects] = await clone.lines(["rev-parse", "--path-format=absolute", "--git-path", "objects"]);
-  const dir = await mkdtemp(join(tmpdir(), "gate-history-"));
-  const mirror = await openMirror(dir);
-  try {
-    await writeFile(join(dir, "objects/info/alternates"), `${objects}\n`);
-    return await use(async ({ base, candidate }) => (await readChange(mirror, base, candidate)).change);
-  } finally {
-    mirror.close();
-    await rm(dir, { recursive: true, force: true });
-  }
-}
+): Promise<T> =>
+  withMirrorOf(clone, (mirror) =>
+    use(async ({ base, candidate }) => (await readChange(mirror, base, candidate)).change),
+  );

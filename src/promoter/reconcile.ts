@@ -9,6 +9,7 @@ import { lastMove, unresolvedIntents } from "../ledger/situation.ts";
 import type { Policy } from "../policy/schema.ts";
 import type { Intent, Move } from "../records/statements.ts";
 import { verifyStatement } from "../records/verify.ts";
+import { keysAt } from "../views/gate-keys.ts";
 import { type Promoter, statement } from "./context.ts";
 
 type Signed = { id: string; payload: Intent };
@@ -53,7 +54,7 @@ async function landedIntent(
     if (
       seq < known.seq ||
       refused.has(id) ||
-      !(await verifyStatement("intent", jws, promoter.id, keys).catch(() => undefined))
+      !(await verifyStatement("intent", jws, promoter.id, keysAt(keys, seq)).catch(() => undefined))
     )
       continue;
     if (

@@ -1,10 +1,6 @@
 import * as z from "zod";
 import { commit, role } from "../records/fields.ts";
-
-const jwk = z.object({ kty: z.literal("OKP"), crv: z.literal("Ed25519"), x: z.string() });
-
-/** The gate's own public keys, past ones included. */
-export const gateKeys = z.object({ api: z.array(jwk).min(1), promoter: z.array(jwk).min(1) });
+import { gateKeys } from "./gate-keys.ts";
 
 /** Saved to a file, this is all that an auditor has to trust. */
 export const gate = z.object({ id: z.string(), keys: gateKeys });
@@ -45,7 +41,6 @@ export const problem = z.object({
   remedy: z.string(),
 });
 
-export type GateKeys = z.infer<typeof gateKeys>;
 export type GateInfo = z.infer<typeof gate>;
 export type Me = z.infer<typeof me>;
 export type RepositoryView = z.infer<typeof repository>;
