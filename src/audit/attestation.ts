@@ -1,9 +1,14 @@
 import { createPrivateKey, sign } from "node:crypto";
+import { buffer } from "node:stream/consumers";
+import { readAs } from "../change/objects.ts";
 import type { Oid } from "../change/types.ts";
 import { sha256 } from "../digest.ts";
 import { GateError } from "../errors.ts";
+import { readGateKeys, readGatePrivateKey } from "../home/gate-keys.ts";
+import type { Blobs } from "../journal/blobs.ts";
 import { type Entry, ofKind } from "../journal/entries.ts";
 import { topic } from "../journal/filing.ts";
+import type { Ledger } from "../ledger/ledger.ts";
 import { thumbprint } from "../policy/public-key.ts";
 import type { PrivateJwk } from "../records/signer.ts";
 import type { Intent } from "../records/statements.ts";
@@ -55,13 +60,23 @@ function propertiesOf({ changes, excused }: Intent): string[] {
   ];
 }
 
-function statementOn(gate: string, remote: string, { intent, receipt }: Promotion): object {
+/** Some verifiers, cosign among them, match a subject only by SHA-256. This is that of `git cat-file commit`. */
+async function contentDigest(packs: Blobs, { pack, to }: Intent): Promise<string> {
+  const [{ openPack }, bytes] = await Promise.all([import("../packs/open.ts"), buffer(packs.read(pack))]);
+  return sha256(await readAs(await openPack(bytes), to, "commit"));
+}
+
+function statementOn(gate: string, remote: string, { intent, receipt }: Promotion, content: string): object {
   const { repository, target_ref, from, to, policy, changes } = intent.payload;
   const [verifier, overridden] = [`urn:promotion-gate:${gate}`, changes.some(isOverridden)];
   return {
     _type: "https://in-toto.io/Statement/v1",
     subject: [
-      { name: repository, digest: { gitCommit: to }, annotations: { sourceRefs: [target_ref], previous: from } },
+      {
+        name: repository,
+        digest: { gitCommit: to, sha256: content },
+        annotations: { sourceRefs: [target_ref], previous: from },
+      },
     ],
     predicateType: "https://slsa.dev/verification_summary/v1",
     predicate: {
@@ -93,9 +108,10 @@ function enveloped(statement: object, jwk: PrivateJwk): Envelope {
 
 /** An in-toto statement of the one promotion that moved the target to `commit`. It says nothing of earlier history. */
 export async function attestationOf(
-  past: Past,
-  gate: GateInfo & { key: PrivateJwk },
+  { id, home, journal, packs }: Ledger,
   { repository, remote, commit }: { repository: string; remote: string; commit: Oid },
 ): Promise<Envelope> {
-  return enveloped(statementOn(gate.id, remote, await promotionTo(past, gate, repository, commit)), gate.key);
+  const promotion = await promotionTo(journal, { id, keys: readGateKeys(home.dir) }, repository, commit);
+  const statement = statementOn(id, remote, promotion, await contentDigest(packs, promotion.intent.payload));
+  return enveloped(statement, readGatePrivateKey(home.dir, "api"));
 }

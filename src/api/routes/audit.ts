@@ -8,7 +8,7 @@ import { logOf } from "../../audit/log.ts";
 import { pagesOf } from "../../audit/past.ts";
 import { type Discretion, storiesOf } from "../../audit/story.ts";
 import { GateError } from "../../errors.ts";
-import { loadGateSigner, readGateKeys, readGatePrivateKey } from "../../home/gate-keys.ts";
+import { loadGateSigner } from "../../home/gate-keys.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { seenBy } from "../../reads/status.ts";
 import { type Viewer, viewRepository, viewRequest } from "../../reads/viewer.ts";
@@ -149,9 +149,7 @@ export const auditRoutes: Route[] = [
     },
     async ({ viewer, input }) => {
       const { remote } = (await viewRepository(viewer, input.repository)).authority.policy;
-      const { id, home, journal } = viewer.ledger;
-      const gate = { id, keys: readGateKeys(home.dir), key: readGatePrivateKey(home.dir, "api") };
-      return attestationOf(journal, gate, { ...input, remote });
+      return attestationOf(viewer.ledger, { ...input, remote });
     },
   ),
 ];
