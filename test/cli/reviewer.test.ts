@@ -68,15 +68,20 @@ test("findings object, show to the builder, and are resolved on a later revision
       [!] correctness: Objection by rita at src/tax.js:1: The rate is wrong. (changes_requested)
           next: Fix what was found (gate show tax) and propose again. If it is wrong, a person may run: gate waive tax <short> --reason TEXT
 
-    Standing against it
-      objection <short> from rita, raised on tax
-        high src/tax.js:1
-          | The rate is wrong.
-          | Evidence: It should be 0.2.
-          | See the café's receipt.
+    Reviewers
+      correctness  remy  has not answered
+      correctness  rita  objected
 
-    Reviews
-      correctness: changes_requested from rita
+    Findings
+      <short>  new  high  src/tax.js:1
+        blocks (objection <short>), on a changed line
+        rita (correctness): high
+        | The rate is wrong.
+        | Evidence: It should be 0.2.
+        | See the café's receipt.
+
+    Provenance, as its builder gives it
+      unknown
 
     History
       <time>  ada proposed <short> as revision 1
