@@ -3,6 +3,7 @@ import { join } from "node:path";
 import * as z from "zod";
 import { GateError } from "../errors.ts";
 import { line, name } from "../records/fields.ts";
+import { notifySettings } from "./notify-settings.ts";
 import { readText } from "./text-file.ts";
 import { parseYaml, valueOrThrow } from "./yaml.ts";
 
@@ -13,6 +14,17 @@ function isAddress(text: string): boolean {
   return Number(port) <= 65_535;
 }
 
+const workers = z.strictObject({
+  keys: line.describe("The folder, outside the home, that holds each one's private key as NAME.jwk."),
+  runners: z.array(name).default([]),
+  reviewers: z.array(name).default([]).describe("Each has its settings in reviewers/NAME.yaml."),
+  parallel: z.int().min(1).max(256).default(2).describe("The jobs that each does at once."),
+  url: z
+    .url({ protocol: /^https?$/ })
+    .optional()
+    .describe("Their way to the API, if its certificate needs a name."),
+});
+
 export const settingsSchema = z.strictObject({
   id: name.describe("The gate's name. Every record is signed for it, so it never changes."),
   listen: z
@@ -21,7 +33,7 @@ export const settingsSchema = z.strictObject({
     .default("127.0.0.1:8470")
     .describe("The host and port of the API."),
   database: line.default("data/gate.db").describe("A SQLite file, relative to the home, or a PostgreSQL URL."),
-  poll_seconds: z.number().positive().max(86_400).default(10).describe("How often remotes are looked at unprompted."),
+  poll_seconds: z.number().positive().max(86_400).default(5).describe("How often remotes are looked at unprompted."),
   tls: z
     .strictObject({ cert: line, key: line })
     .optional()
@@ -33,6 +45,8 @@ export const settingsSchema = z.strictObject({
     .max(86_400)
     .default(300)
     .describe("How long a job stays its worker's with no heartbeat."),
+  notify: notifySettings.default({}).describe("Where to say that a person is needed, by a name for each channel."),
+  workers: workers.optional().describe("What gate serve --workers runs."),
 });
 
 export type Settings = z.infer<typeof settingsSchema>;
