@@ -4,7 +4,7 @@ import { GateError } from "../errors.ts";
 import { isPath, protocolOf } from "../git/remote.ts";
 import { policySchema } from "../policy/schema.ts";
 import { name as validName } from "../records/fields.ts";
-import { teamOf } from "./enrol.ts";
+import { laneOf, teamOf } from "./enrol.ts";
 import { parseYaml, valueOrThrow } from "./yaml.ts";
 
 export interface Protected {
@@ -24,10 +24,39 @@ export interface StarterPolicy {
 
 export const scalar = (text: string): string => stringify(text, { lineWidth: 0, blockQuote: false }).trimEnd();
 
-const template = (remote: string, target: string): string => `\
+/** What the starter policy asks of a change, and of whom. */
+export interface Duties {
+  builders: string[];
+  /** Absent for no check. With no `run`, its evidence comes from gate attest. */
+  check?: { run?: string; network: string[] };
+  reviews: (keyof typeof REVIEW_TEAMS)[];
+}
+
+export const REVIEW_TEAMS = { correctness: teamOf("reviewer"), security: "security" };
+
+const USUAL: Duties = { builders: [], check: { network: [] }, reviews: ["correctness"] };
+
+/** The entries of a map, after its key and colon. */
+const block = (lines: string[]): string => (lines.length > 0 ? lines.map((line) => `\n  ${line}`).join("") : " {}");
+
+const checkLines = ({ run, network }: NonNullable<Duties["check"]>): string[] => [
+  "unit:",
+  `  runners: ["@${teamOf("runner")}"]`,
+  ...(run
+    ? [`  run: ${JSON.stringify(run)}`, `  network: ${JSON.stringify(network)} # the hosts that it may reach`]
+    : []),
+];
+
+/** With no reviewer, a person judges every change. */
+const requiredOf = ({ check, reviews }: Duties): string[] => [
+  ...(check ? ["unit"] : []),
+  ...(reviews.length > 0 ? reviews : ["maintainers"]),
+];
+
+const template = (remote: string, target: string, duties: Duties): string => `\
 # What a change needs before the gate moves the target. An edit applies at once; test it with: gate policy check
 #
-# Next, enrol those who take part. Each joins the team of its role, and a builder gets a lane below.
+# Each identity that is enrolled joins the team of its role, and a builder gets a lane below.
 #   gate key new alex --role builder --home DIR
 #   gate key new review-bot --role reviewer --home DIR
 #   gate key new ci --role runner --home DIR
@@ -40,24 +69,20 @@ target: ${scalar(target)}
 landing: queue
 
 # Who may propose, and from which refs. Add paths: [/src/] to a builder to confine it.
-builders: {}
+builders:${block(duties.builders.flatMap((name) => [`${scalar(name)}:`, `  refs: ${laneOf(name)}`]))}
 
-# Add "run: npm test" and "reports: [junit.xml]" for gate runner to run a check. Without them, CI uses gate attest.
-checks:
-  unit:
-    runners: ["@${teamOf("runner")}"]
+# With "run: npm test", and perhaps "reports: [junit.xml]", gate runner runs a check. Without, CI uses gate attest.
+checks:${block(duties.check ? checkLines(duties.check) : [])}
 
 # Add "count: 2" for two opinions, or "other_family: true" for a model that is not the builder's.
-reviews:
-  correctness:
-    reviewers: ["@${teamOf("reviewer")}"]
+reviews:${block(duties.reviews.flatMap((review) => [`${review}:`, `  reviewers: ["@${REVIEW_TEAMS[review]}"]`]))}
 
 approvals:
   maintainers:
     approvers: ["@${teamOf("approver")}"]
 
 # What every change needs.
-require: [unit, correctness]
+require: [${requiredOf(duties).join(", ")}]
 
 # What a change also needs when it touches CI, dependencies, deployment, access or agents' instructions.
 # List more under paths. To see how often that would call a person, run: gate policy simulate
@@ -75,7 +100,7 @@ function addressOf(remote: string): string {
 }
 
 /** A valid policy that names everyone by the team of their role. */
-export function starterPolicy({ remote, target = "main", ...named }: Protected): StarterPolicy {
+export function starterPolicy({ remote, target = "main", ...named }: Protected, duties = USUAL): StarterPolicy {
   const address = addressOf(remote);
   const repository = named.repository ?? /([^/:]*?)(?:\/?\.git)?\/*$/.exec(address)?.[1] ?? "";
   const misnamed = validName.safeParse(repository).error?.issues[0];
@@ -84,7 +109,7 @@ export function starterPolicy({ remote, target = "main", ...named }: Protected):
     throw new GateError("usage", problem, "Give it one with --repository NAME");
   }
   const file = `policy/${repository}.yaml`;
-  const text = template(address, target.startsWith("refs/") ? target : `refs/heads/${target}`);
+  const text = template(address, target.startsWith("refs/") ? target : `refs/heads/${target}`, duties);
   const policy = valueOrThrow(parseYaml(policySchema, file, text), "bad_input");
   return { repository, target: policy.target, file, text };
 }

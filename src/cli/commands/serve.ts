@@ -1,11 +1,31 @@
+import { resolve } from "node:path";
 import { Option } from "commander";
+import { GateError } from "../../errors.ts";
 import { command } from "../command.ts";
+import { type Crew, forkWorkers } from "../fleet/child.ts";
 
 interface Options {
   home: string;
   listen?: string;
   database?: string;
   only?: "api" | "promoter";
+  workers?: boolean;
+  sandbox: boolean;
+}
+
+async function run({ workers, sandbox, ...options }: Options): Promise<void> {
+  if (!sandbox && !workers) throw new GateError("usage", "--no-sandbox is for the workers.", "Add --workers");
+  const { serve } = await import("../../serve.ts");
+  let crew: Crew | undefined;
+  const stopping = { beforeStop: async () => crew?.stop() };
+  const { url, stop, stopped } = await serve({ ...options, ...stopping });
+  if (workers && url) {
+    crew = forkWorkers({ home: resolve(options.home), url, sandbox });
+    // A gate whose workers cannot start would look well and land nothing.
+    process.exitCode = await crew.done;
+    await stop();
+  }
+  await stopped;
 }
 
 export default command("serve", "operator")
@@ -17,8 +37,9 @@ export default command("serve", "operator")
   .addOption(
     new Option("--only <process>", "run one of the two, as under its own account").choices(["api", "promoter"]),
   )
-  .example("gate serve --home ~/gate", "gate serve --home /etc/gate --only promoter")
-  .action(async (options: Options) => {
-    const { serve } = await import("../../serve.ts");
-    await (await serve(options)).stopped;
-  });
+  .addOption(
+    new Option("--workers", "also run the reviewers and runners in gate.yaml, in a third process").conflicts("only"),
+  )
+  .option("--no-sandbox", "let checks and reviewers reach all that this account can, the gate's keys included")
+  .example("gate serve --home ~/gate --workers", "gate serve --home /etc/gate --only promoter")
+  .action(run);
