@@ -4,6 +4,7 @@ import { GateError } from "../errors.ts";
 import { LIMITS } from "../limits.ts";
 import type { Viewer } from "../reads/viewer.ts";
 import { watchFor } from "../turns.ts";
+import { readBody } from "./body.ts";
 import { logFailure, refusalOf, sendProblem } from "./problems.ts";
 import type { Api, Call, CallByViewer, Route } from "./route.ts";
 
@@ -16,20 +17,6 @@ function inputOf({ input }: Route, request: Request): unknown {
     `A parameter is wrong (${detail}).`,
     "Correct it. /openapi.json describes every call.",
   );
-}
-
-/** A body is read only when its route asks, which is after its token has been checked. */
-function bodyReader({ limit = 0 } = {}): (request: Request, response: Response) => Promise<Buffer> {
-  const read = express.raw({ type: () => true, limit });
-  return (request, response) =>
-    new Promise((resolve, reject) =>
-      read(request, response, (error?: Error & { status?: number }) => {
-        if (!error) resolve(request.body ?? Buffer.alloc(0));
-        else if (error.status === 413)
-          reject(new GateError("too_large", `The body is over the limit of ${limit / 2 ** 20} MiB.`, "Send less."));
-        else reject(new GateError("bad_request", `The body cannot be read: ${error.message}.`, "Send it again."));
-      }),
-    );
 }
 
 function poller({ api, request, response }: Call<unknown>, first: Viewer): CallByViewer<unknown>["poll"] {
@@ -53,7 +40,6 @@ function poller({ api, request, response }: Call<unknown>, first: Viewer): CallB
 }
 
 function handlerOf(api: Api, route: Route): (request: Request, response: Response) => Promise<void> {
-  const readBody = bodyReader(route.body);
   return async (request, response) => {
     Object.assign(response.locals, { route: route.path, params: request.params });
     const callOf = (): Call<unknown> => ({
@@ -61,7 +47,7 @@ function handlerOf(api: Api, route: Route): (request: Request, response: Respons
       request,
       response,
       input: inputOf(route, request),
-      body: () => readBody(request, response),
+      body: () => readBody(request, route.body?.limit ?? 0, api.allowance),
     });
     const withViewer = async (): Promise<CallByViewer<unknown>> => {
       const viewer = await api.tokens.viewerOf(request.headers.authorization);
