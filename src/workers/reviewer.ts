@@ -12,6 +12,7 @@ import type { Sandbox } from "../sandbox/types.ts";
 import type { ReviewJob } from "../views/jobs.ts";
 import { startWorker, type Worker } from "./jobs.ts";
 import { deliver, persist } from "./jobs-retry.ts";
+import { handicapOf } from "./review/codex.ts";
 import { conduct, outcomeOf } from "./review/conduct.ts";
 import type { Desk } from "./review/desk.ts";
 import { Desks } from "./review/desks.ts";
@@ -20,7 +21,7 @@ import { Pace } from "./review/pace.ts";
 import { prepare } from "./review/prepare.ts";
 import { type Program, programOf } from "./review/program.ts";
 import { lastingStop } from "./review/repeat.ts";
-import { PACKET_FILE, type Stop } from "./review/report.ts";
+import { OUTPUT_FILE, PACKET_FILE, type Stop } from "./review/report.ts";
 import { Spending } from "./review/spending.ts";
 
 export interface ReviewerOptions {
@@ -46,8 +47,6 @@ interface Reviewer {
 }
 
 type Judgement = Omit<Fields<"verdict">, keyof ReviewJob | "review">;
-
-const OUTPUT_FILE = "output.txt";
 
 /** No reviewer could make a packet of these. Any other trouble is this worker's, and costs the change nothing. */
 function noPacket(error: unknown): Stop {
@@ -98,6 +97,8 @@ export async function startReviewer(options: ReviewerOptions): Promise<Worker> {
   if (!roles.includes("reviewer")) {
     throw new GateError("not_permitted", `${name} is not a reviewer.`, "Set GATE_KEY to a reviewer's key.");
   }
+  const handicap = handicapOf(settings, sandbox);
+  if (handicap) onEvent({ type: "warning", message: handicap });
   const desks = new Desks(join(dir, "desks"), { sandbox, program, hide: [dir, ...hide] }, parallel);
   await desks.clearAbandoned();
   const spending = new Spending(join(dir, "spending"), settings.budget);

@@ -9,7 +9,7 @@ import { summaryOf } from "../../workers/review/events.ts";
 import { command } from "../command.ts";
 import { type Connection, connect } from "../connect.ts";
 import { indented, type Line, styled } from "../lines.ts";
-import { EXIT, note, type Printing, print } from "../output.ts";
+import { EXIT, note, type Printing, print, warn } from "../output.ts";
 import { findingLines } from "../render/findings.ts";
 import { cloneHere, type InRepository, repositoryMeant } from "../request.ts";
 import { type ReviewerChoices, settingsChosen, withReviewerChoices } from "../reviewer-options.ts";
@@ -88,6 +88,8 @@ export default withReviewerChoices(command("review", "builder"))
     const base = await forkFrom(clone, options.base ? [options.base] : targets);
     const confinement = { program, sandbox: await sandboxFor(options), hide: secretPaths(options) };
 
+    const handicap = (await import("../../workers/review/codex.ts")).handicapOf(settings, confinement.sandbox);
+    if (handicap) warn(handicap);
     const { advise } = await import("../../workers/review/advice.ts");
     const advice = await advise({ ...confinement, clone, base, criteria, reviews, signal: interruption() });
     const closing = `This is advice on the work since ${short(base)}. Nothing was signed.`;

@@ -7,7 +7,7 @@ import { integerFrom } from "../values.ts";
 import { placesOf, runUntilSignalled, sandboxFor, type WorkerOptions } from "../worker.ts";
 
 function onEvent(event: ReviewerEvent): void {
-  if (event.type === "fault" || event.type === "out_of_budget") warn(describeEvent(event));
+  if (["fault", "warning", "out_of_budget"].includes(event.type)) warn(describeEvent(event));
   else note([describeEvent(event)]);
 }
 

@@ -1,4 +1,6 @@
 import * as z from "zod";
+import type { ReviewerSettings } from "../../review/settings.ts";
+import type { Sandbox } from "../../sandbox/types.ts";
 import { type Adapter, isPassing, SCHEMA_FILE, type Stop } from "./report.ts";
 
 const FLAGS = [
@@ -28,6 +30,12 @@ function stopOf(detail: string): Stop {
     cause: (status ? isPassing(Number(status)) : AWAY.test(detail)) ? "provider_unavailable" : "command_failed",
     detail,
   };
+}
+
+/** Root is left without the capability that a sandbox within ours would need. */
+export function handicapOf({ preset }: ReviewerSettings, { isolated }: Sandbox): string | undefined {
+  if (preset !== "codex" || !isolated || process.geteuid?.() !== 0) return undefined;
+  return "As root, Codex cannot start its shell, so it sees the packet and not the snapshot. Use another account.";
 }
 
 /** Codex reports neither the model that answered nor a cost, so both stay unknown. */

@@ -8,7 +8,8 @@ export type ReviewerEvent =
   | WorkerEvent<ReviewJob>
   | { type: "reviewed"; job: ReviewJob; verdict: Fields<"verdict"> }
   /** The day's budget has no room for a review, so none is claimed. */
-  | { type: "out_of_budget"; job?: undefined };
+  | { type: "out_of_budget"; job?: undefined }
+  | { type: "warning"; job?: undefined; message: string };
 
 /** "approved, 2 findings, large-2, $0.41" */
 export function summaryOf({
@@ -26,6 +27,7 @@ function happening(event: ReviewerEvent): string {
   if (event.type === "reviewed") return summaryOf(event.verdict);
   if (event.type === "out_of_budget")
     return "The day's budget has no room for another review. It starts afresh at 00:00 UTC.";
+  if (event.type === "warning") return event.message;
   if (event.type !== "fault") return event.type;
   return messageOf(event.error) + (event.error instanceof GateError ? `\n${event.error.remedy}` : "");
 }

@@ -37,6 +37,8 @@ export interface Adapter {
 
 /** In the folder where a reviewer starts. */
 export const [PACKET_FILE, SCHEMA_FILE] = ["packet.md", "answer.schema.json"];
+/** The artifact that holds all that it printed. */
+export const OUTPUT_FILE = "output.txt";
 
 /** Whether an HTTP status is one that passes with time. A refused key or an unknown model does not. */
 export const isPassing = (status: number): boolean => status === 408 || status === 429 || status >= 500;
