@@ -1,13 +1,15 @@
 import type { Received } from "../records/envelope.ts";
 import type { Finding } from "../records/schemas.ts";
 import { sameSubject } from "../records/subject.ts";
-import { short, some } from "../text.ts";
+import { short } from "../text.ts";
 import type { Unmet } from "../views/status.ts";
 import { type Case, waiversOf } from "./case.ts";
 import { unmet } from "./conditions.ts";
 import type { Objection, Result, Verdict } from "./facts.ts";
 import { approvingVerdicts } from "./reviews.ts";
 import { objectionOf } from "./verdict-rule.ts";
+
+const CLAIMS_SHOWN = 3;
 
 /** An objection whose content this change proposes. It stands unless something lifts it. */
 export interface Raised {
@@ -56,10 +58,13 @@ export function changesRequested({ dossier }: Case, name: string, standing: Rais
   const { request_id } = dossier.proposal.payload;
   const claims = standing.flatMap(({ verdict, findings }) =>
     findings.map(
-      ({ path, lines, claim }) => `${verdict.signer} at ${path}${lines ? `:${lines}` : ""}: ${claim.slice(0, 300)}`,
+      ({ path, lines, claim }) =>
+        `${verdict.signer} objects at ${path}${lines ? `:${lines}` : ""}: ${claim.slice(0, 300)}`,
     ),
   );
+  const more = claims.length > CLAIMS_SHOWN ? [`And ${claims.length - CLAIMS_SHOWN} more.`] : [];
+  const reason = [...claims.slice(0, CLAIMS_SHOWN), ...more].join(" ");
   const records = standing.map(({ verdict }) => verdict.id);
   const remedy = `Fix what was found (gate show ${request_id}) and propose again. If it is wrong, a person may run: gate waive ${request_id} ${short(records[0] ?? "")} --reason TEXT`;
-  return { ...unmet(name, "changes_requested", `Objection by ${some(claims)}`, remedy), records };
+  return { ...unmet(name, "changes_requested", reason, remedy), records };
 }

@@ -6,6 +6,7 @@ import { alreadyPromoted, judgeSource } from "../decide/placement.ts";
 import { builderOf } from "../decide/standing.ts";
 import { GateError } from "../errors.ts";
 import { readChange } from "../git/changes.ts";
+import { assertNotOverweight } from "../git/fetch.ts";
 import { ofKind } from "../journal/entries.ts";
 import { register } from "../journal/filing.ts";
 import { gatherClaim, gatherDossier, promotedAs } from "../ledger/gather.ts";
@@ -36,6 +37,7 @@ async function look(
   const { payload } = record;
   work.contactedRemote = true;
   const fetched = await ledger.mirrors.fetch(payload.repository, policy, [payload]);
+  assertNotOverweight(fetched);
   const source = sourceIn(fetched, payload);
   assertMet([judgeSource(payload, source)]);
   const mirror = await ledger.mirrors.of(payload.repository);

@@ -42,15 +42,22 @@ export interface Lineup {
 
 const FATES_REMEMBERED = { entries: 50, changes: 300 };
 
+/** A line is derived again at every event, so what has not changed is not made again. */
+const places = new WeakMap<RequestFile, Waiting>();
+
+function placeOf(file: RequestFile, evaluation: Evaluation): Waiting {
+  const known = places.get(file);
+  if (known?.evaluation === evaluation) return known;
+  const ticket = `${file.history.proposal.seq}.${file.dossier.retries.length}`;
+  const place = { ticket, since: revisionsOf(file.history.proposals).at(-1)?.first.seq ?? 0, file, evaluation };
+  places.set(file, place);
+  return place;
+}
+
 function readyAmong(files: RequestFile[], authority: Authority): Waiting[] {
   return files
     .filter((file) => file.under(authority).ready)
-    .map((file) => ({
-      ticket: `${file.history.proposal.seq}.${file.dossier.retries.length}`,
-      since: revisionsOf(file.history.proposals).at(-1)?.first.seq ?? 0,
-      file,
-      evaluation: file.under(authority),
-    }))
+    .map((file) => placeOf(file, file.under(authority)))
     .sort((a, b) => a.since - b.since);
 }
 

@@ -17,7 +17,7 @@ function spanOf(history, base, candidate) {
 
 function byDefinition(history, tip, { base, candidate, descends }) {
   const held = ancestors(history, tip);
-  if (descends && base === tip) return "tip";
+  if (base === tip && (descends || !held.has(candidate))) return "tip";
   if (held.has(candidate)) return "landed";
   const common = [...ancestors(history, candidate)].filter((commit) => held.has(commit));
   const best = common.filter((commit) => !common.some((other) => history[other].includes(commit)));

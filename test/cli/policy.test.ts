@@ -44,7 +44,7 @@ test("check gives the file and line of each fault, and warns of a pattern that m
   shell.write("gate/keys/dana.yaml", "kind: human\nrole: [approver]\n");
   expect(await shell.sees("policy", "check")).toMatchInlineSnapshot(`
     "
-    error: gate/keys/dana.yaml:2: role: unknown key. Did you mean roles? The choices are kind, roles, teams, owner, family, models, logins, emails, keys.
+    error: gate/keys/dana.yaml:2: role: unknown key. Did you mean roles? The choices are kind, roles, teams, owner, family, models, logins, emails, keys, oidc.
     error: gate/policy/shop.yaml:5: builders.alex: alex has no valid key file. To use it, enrol it with: gate key new alex --role builder --home DIR
     error: gate/policy/shop.yaml:8: reviews.correctness.reviewers[0]: review-bot has no valid key file. To use it, enrol it with: gate key new review-bot --role reviewer --home DIR
     error: gate/policy/shop.yaml:8: reviews.correctness: needs 1 reviewer, and nobody can sign. List or enrol more reviewers.

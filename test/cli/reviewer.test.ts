@@ -65,7 +65,7 @@ test("findings object, show to the builder, and are resolved on a later revision
     Conditions
       [ ] unit: There is no evidence for <short>. (check_missing)
           next: Wait for ci, ci2 to run it on this exact commit (gate runner, or gate attest).
-      [!] correctness: Objection by rita at src/tax.js:1: The rate is wrong. (changes_requested)
+      [!] correctness: rita objects at src/tax.js:1: The rate is wrong. (changes_requested)
           next: Fix what was found (gate show tax) and propose again. If it is wrong, a person may run: gate waive tax <short> --reason TEXT
 
     Reviewers
