@@ -7,6 +7,8 @@ export interface ServeOptions {
   listen?: string;
   database?: string;
   only?: "api" | "promoter";
+  /** Awaited while the API still serves, so that workers can hand their jobs back. */
+  beforeStop?: () => Promise<void>;
 }
 
 export interface Serving {
@@ -57,7 +59,11 @@ export async function serve(options: ServeOptions): Promise<Serving> {
     requestStop = requested;
   }).then(async () => {
     for (const signal of SIGNALS) process.off(signal, requestStop);
-    await stopParts();
+    try {
+      await options.beforeStop?.();
+    } finally {
+      await stopParts();
+    }
   });
   for (const signal of SIGNALS) process.once(signal, requestStop);
   return {
