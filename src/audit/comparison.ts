@@ -66,14 +66,15 @@ export class Comparison {
     if (!(await this.#isHere.get(repository))) return;
     // A squashed change's own commits go with its branch, but the pack has them.
     const commits = [from, ...members.map(({ change }) => change.candidate)];
-    if ((await absentFrom(mirror, commits)).size > 0) await addPack(mirror, pack);
+    const lacking = await absentFrom(mirror, commits);
+    if (lacking.size > 0) await addPack(mirror, pack);
     const absent = await absentFrom(
       mirror,
       members.flatMap(({ change }) => blobsOf(change)),
     );
 
     for (const [i, { change }] of members.entries()) {
-      const isHeld = !blobsOf(change).some((blob) => absent.has(blob)) && (await this.#clone.commit(from));
+      const isHeld = !lacking.has(from) && !blobsOf(change).some((blob) => absent.has(blob));
       if (isHeld) await this.#checkChange(policy, from, change, changes[i] as IntendedChange);
       else this.#attestedOnly.set(repository, (this.#attestedOnly.get(repository) ?? 0) + 1);
     }

@@ -36,7 +36,7 @@ export const asIntended = (
 
 export const disregarding = (authority: Authority, ids: string[]): Authority => ({
   ...authority,
-  unverified: new Set(ids),
+  unverified: new Set([...(authority.unverified ?? []), ...ids]),
 });
 
 /** The first thing that keeps a change from landing, in words. */

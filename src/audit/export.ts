@@ -27,10 +27,14 @@ const STAGING = ".partial-";
 const WRITES_AT_ONCE = 16;
 const NEWLINE = Buffer.from("\n");
 
-const headIn = (jws: string): Head => {
-  const { seq, hash } = peek(jws).payload as Head;
-  return { seq, hash };
-};
+function headIn(jws: string, where: string): Head {
+  try {
+    const { seq, hash } = peek(jws).payload as Head;
+    return { seq, hash };
+  } catch {
+    throw fault(`${where} is not a signed head.`);
+  }
+}
 
 const notExtended = (folder: Folder, held: Head): GateError =>
   fault(
@@ -41,7 +45,7 @@ const notExtended = (folder: Folder, held: Head): GateError =>
 /** Where the folder's journal ends. Whole lines past its signed head are an interrupted run's, and are kept. */
 async function endOf(folder: Folder, note: (entry: Entry) => void): Promise<{ head: Head; bytes: number }> {
   const end = { head: GENESIS, bytes: 0 };
-  const signed = existsSync(folder.head) ? headIn(folder.signedHead()) : GENESIS;
+  const signed = existsSync(folder.head) ? headIn(folder.signedHead(), folder.head) : GENESIS;
   let holdsSigned = signed.hash === GENESIS.hash;
   for await (const { entry, line, head } of existsSync(folder.journal) ? folder.links() : []) {
     note(entry);
@@ -111,7 +115,7 @@ export async function exportTo(client: GateClient, dir: string): Promise<Exporte
   };
   const end = await endOf(folder, note);
   const jws = await fetchHead(client);
-  const head = headIn(jws);
+  const head = headIn(jws, "What the gate sent");
 
   await mkdir(dir, { recursive: true });
   for (const name of await readdir(dir)) if (name.startsWith(STAGING)) await rm(join(dir, name), { recursive: true });

@@ -7,7 +7,7 @@ import { checkChain } from "../change/step.ts";
 import type { ObjectSource } from "../change/types.ts";
 import { freezerOf, frozenBy } from "../decide/controls.ts";
 import { type Evaluation, evaluate } from "../decide/evaluate.ts";
-import type { Authority, Dossier } from "../decide/facts.ts";
+import type { Authority, Dossier, Evidence } from "../decide/facts.ts";
 import { builderOf } from "../decide/standing.ts";
 import { ofKind } from "../journal/entries.ts";
 import { topic } from "../journal/filing.ts";
@@ -15,7 +15,9 @@ import type { Reader } from "../journal/reader.ts";
 import { memberOf } from "../ledger/materialise.ts";
 import { openPack } from "../packs/open.ts";
 import type { Policy } from "../policy/schema.ts";
-import type { IntendedChange, Intent } from "../records/statements.ts";
+import { claimsOf } from "../records/oidc.ts";
+import { isIssued } from "../records/oidc-verify.ts";
+import type { IntendedChange, Intent, Statement } from "../records/statements.ts";
 import { some } from "../text.ts";
 import {
   asIntended,
@@ -75,26 +77,39 @@ function checkChange(authority: Authority, dossier: Dossier, intended: IntendedC
   return evaluation;
 }
 
-async function checkQueueTests(reader: Reader, authority: Authority, intent: Intent, all: Evaluation[]): Promise<void> {
-  const evidence = await queueEvidenceFor(reader, intent);
-  const uncited = without(
-    evidence.map(({ id }) => id),
-    intent.records,
-  );
-  const { unpassed, excused, permits } = judgeQueueCommit(disregarding(authority, uncited), intent, all, evidence);
+function checkQueueTests(authority: Authority, intent: Intent, members: Evaluation[], evidence: Evidence[]): void {
+  const { unpassed, excused, permits } = judgeQueueCommit(authority, intent, members, evidence);
   if (unpassed.length > 0) throw fault(`The queue commit ${intent.to} had not passed ${some(unpassed)}.`);
-  if (without(intent.records, permits).length > 0 || without(excused, intent.excused).length > 0)
+  const onCited = judgeQueueCommit(
+    disregarding(authority, without(permits, intent.records)),
+    intent,
+    members,
+    evidence,
+  );
+  if ([onCited.unpassed, without(intent.records, permits), without(excused, intent.excused)].flat().length > 0)
     throw fault(`It misreports the evidence for the queue commit ${intent.to}.`);
 }
 
+/** A CI job's evidence counts only if one of the issuers' keys that the intent names vouches for it. */
+async function unissuedAmong(evidence: Evidence[], { aud, issuer_keys = [] }: Statement<"intent">): Promise<string[]> {
+  const fromJobs = evidence.filter(claimsOf);
+  const issued = await Promise.all(fromJobs.map((record) => isIssued(aud, record, issuer_keys)));
+  return fromJobs.filter((_, i) => !issued[i]).map(({ id }) => id);
+}
+
 /** Derives an intent again, from its pack and the journal before it. Returns its changes, in order. */
-export async function checkPromotion(reader: Reader, rules: Rules, intent: Intent, pack: Buffer): Promise<Member[]> {
+export async function checkPromotion(
+  reader: Reader,
+  rules: Rules,
+  intent: Statement<"intent">,
+  pack: Buffer,
+): Promise<Member[]> {
   const { repository, target_ref, from, changes } = intent;
   if (target_ref !== rules.policy.target) throw fault(`It moves ${target_ref}, which was not the policy's target.`);
   const freezer = freezerOf(repository, ofKind(await reader.topics([topic.freezes]), "control", "move"));
   if (freezer) throw fault(`It lands during a freeze. ${frozenBy(repository, freezer).reason}`);
 
-  const [authority, source] = [await authorityOf(rules, reader), recording(await openPack(pack))];
+  const source = recording(await openPack(pack));
   const read = [];
   for (const intended of changes) {
     const dossier = await dossierFor(reader, intent, intended);
@@ -106,11 +121,14 @@ export async function checkPromotion(reader: Reader, rules: Rules, intent: Inten
     from,
     read.map(({ change }) => change),
   );
+  const queueEvidence = await queueEvidenceFor(reader, intent);
+  const unissued = await unissuedAmong([...read.flatMap(({ dossier }) => dossier.evidence), ...queueEvidence], intent);
+  const authority = disregarding(await authorityOf(rules, reader), unissued);
   const evaluations = read.map(({ intended, dossier, change }, i) =>
     checkChange(authority, asIntended(dossier, intended, change, bases[i] ?? "astray"), intended),
   );
   const members = read.map(({ dossier, change }) => memberOf(rules.policy, dossier.proposal, change));
   await checkCommits(source, rules.policy, intent, members);
-  await checkQueueTests(reader, authority, intent, evaluations);
+  checkQueueTests(authority, intent, evaluations, queueEvidence);
   return members;
 }

@@ -4,6 +4,7 @@ import { LIMITS } from "../limits.ts";
 import type { Identity, Key } from "../policy/identity.ts";
 import { thumbprint } from "../policy/public-key.ts";
 import type { Role } from "../records/fields.ts";
+import { isBound } from "../records/oidc-verify.ts";
 import type { Kind } from "../records/schemas.ts";
 import { isSignedBy, parseRecord } from "../records/verify.ts";
 import { fault } from "./faults.ts";
@@ -47,11 +48,17 @@ export class Signers {
    * had been removed, revoked or had expired, or if the record was not fresh.
    */
   async rolesBehind(record: Entry<Kind>): Promise<Role[]> {
-    const { kid, payload } = parseRecord(record.kind, record.jws);
+    const parsed = parseRecord(record.kind, record.jws);
+    const { kid, payload } = parsed;
+    if (payload.aud !== this.#gate) throw fault(`It was signed for the gate ${payload.aud}.`);
+    if (parsed.jwk) {
+      // Its issuer is believed only by an intent that names the issuer's key. Until then it permits nothing.
+      if (await isBound(parsed)) return ["runner"];
+      throw fault("Its signature or its OIDC token is not for this record.");
+    }
     const enrolments = this.#byKid.get(kid)?.filter(({ identity }) => identity.name === record.signer) ?? [];
     const jwk = enrolments[0]?.key.jwk;
     if (!jwk) throw fault(`Its key had never been enrolled for ${record.signer}.`);
-    if (payload.aud !== this.#gate) throw fault(`It was signed for the gate ${payload.aud}.`);
     if (!(await isSignedBy(record.jws, jwk))) throw fault(`${record.signer} did not sign it.`);
 
     const arrived = Date.parse(record.at);

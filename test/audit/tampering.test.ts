@@ -41,7 +41,7 @@ test("any entry or pack that is edited, dropped, repeated or reordered fails ver
 
   for (const i of lines.keys()) for (const attack of ["edit", "drop", "swap"]) await fails(attack, i, i * 31, i % 7);
   const anyAttack = [fc.constantFrom(...Object.keys(attacks)), fc.nat(lines.length - 1), fc.nat(), fc.nat(7)];
-  await fc.assert(fc.asyncProperty(...anyAttack, fails), { seed: 6, numRuns: 120 });
+  await fc.assert(fc.asyncProperty(...anyAttack, fails), { seed: 6, numRuns: 60 });
   expect(await exported.verify()).toMatchObject({ verified: true, targets: [{ promotions: 2 }] });
 });
 

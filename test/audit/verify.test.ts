@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { nowInSeconds } from "../../src/records/envelope.ts";
+import { Issuer } from "../support/issuer.ts";
 import { eventually } from "../support/processes.ts";
 import { MAIN, numbered, Repo } from "../support/repo.ts";
 import { createWorld, finding, REPOSITORY, refused } from "../support/world.ts";
@@ -31,6 +32,7 @@ test("the command verifies with no gate and no git, under the policy and keys of
     code: 1,
     stderr: expect.stringContaining("not a git repository"),
   });
+  expect(await verify("--since", "1d", "--until", "2d")).toMatchObject({ code: 2 });
   expect(await verify("--since", "01/02/2027")).toMatchObject({
     code: 2,
     stderr: expect.stringContaining("ambiguous"),
@@ -168,6 +170,23 @@ test("a push whose reply was lost verifies, before its late receipt and after it
     verified: true,
     targets: [{ promotions: 0, account: { gated: 1 } }],
   });
+});
+
+test("a CI job's evidence counts only under an issuer's key that the intent names", async () => {
+  const [world, issuer] = [await createWorld(), await new Issuer().start()];
+  issuer.enrol(world);
+  const change = await world.propose();
+  await issuer
+    .client(world)
+    .post("evidence", { repository: REPOSITORY, commit: change.candidate, check: "unit", result: "passed" });
+  await world.review(change);
+  await world.lands(change);
+  const exported = await Export.of(world);
+
+  expect((await exported.verify()).verified).toBe(true);
+  expect(await exported.faultAfter((entries) => void last(entries, "intent").payload.issuer_keys.pop())).toContain(
+    "check_missing",
+  );
 });
 
 test("a bypass is always reported, fails against the repository, and can be left behind by a period", async () => {

@@ -15,7 +15,11 @@ const moment = (value: string): number =>
 const inPeriod = (subcommand: GateCommand): GateCommand =>
   subcommand
     .option("--since <time>", "from this date or time (UTC), or this long ago, such as 7d", moment)
-    .option("--until <time>", "up to, and not including, this one", moment);
+    .option("--until <time>", "up to, and not including, this one", moment)
+    .hook("preAction", () => {
+      const { since, until } = subcommand.opts();
+      if (since >= until) subcommand.error("--since must be earlier than --until.");
+    });
 
 audit
   .subcommand("export")
