@@ -36,9 +36,7 @@ export class Dispatcher {
     const names = [...config.policies].filter(([, policy]) => mayRead(policy, worker.identity)).map(([name]) => name);
     const next = names.indexOf(this.#lastServed) + 1;
     for (const repository of [...names.slice(next), ...names.slice(0, next)]) {
-      const turn = this.#turns.get(repository) ?? new Serial();
-      this.#turns.set(repository, turn);
-      const job = await turn.run(() => this.#claimIn(config, repository, worker));
+      const job = await this.claimIn(config, repository, worker);
       if (!job) continue;
       this.#lastServed = repository;
       return job;
@@ -46,28 +44,34 @@ export class Dispatcher {
     return undefined;
   }
 
+  claimIn(config: Config, repository: string, worker: Worker): Promise<Job | undefined> {
+    const turn = this.#turns.get(repository) ?? new Serial();
+    this.#turns.set(repository, turn);
+    return turn.run(() => this.#findIn(config, repository, worker));
+  }
+
   /** Extends the lease once a third of it has gone, so that frequent heartbeats do not fill the journal. */
   async heartbeat(config: Config, identity: Identity, id: string): Promise<Heartbeat> {
-    const lease = await this.#leaseOf(identity, id);
+    const lease = await this.leaseOf(identity, id);
     const workload = lease && (await this.workloads.of(config, lease.job.repository));
     if (!lease || !workload || !isStillWanted(workload, identity, lease.job))
       return { cancelled: true, expires_at: lease?.job.expires_at ?? null };
     const left = Date.parse(lease.job.expires_at) - Date.now();
     if (left < (this.#ledger.home.settings.lease_seconds * 2000) / 3) await extendLease(this.#ledger, lease);
-    const held = await this.#leaseOf(identity, id);
+    const held = await this.leaseOf(identity, id);
     return { cancelled: !held, expires_at: held?.job.expires_at ?? null };
   }
 
   async giveBack(identity: Identity, id: string): Promise<void> {
-    const lease = await this.#leaseOf(identity, id);
+    const lease = await this.leaseOf(identity, id);
     if (lease) await endLease(this.#ledger, lease, "returned");
   }
 
-  async #leaseOf({ name }: Identity, id: string): Promise<Lease | undefined> {
+  async leaseOf({ name }: Identity, id: string): Promise<Lease | undefined> {
     return (await leasesOf(this.#ledger)).find(({ job, holder }) => job.id === id && holder === name);
   }
 
-  async #claimIn(config: Config, repository: string, worker: Worker): Promise<Job | undefined> {
+  async #findIn(config: Config, repository: string, worker: Worker): Promise<Job | undefined> {
     for (;;) {
       const workload = await this.workloads.of(config, repository);
       if (!workload) return undefined;

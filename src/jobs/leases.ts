@@ -12,8 +12,8 @@ export type Lease = Entry<"lease">;
 export const leasesOf = async ({ journal }: Ledger): Promise<Lease[]> =>
   ofKind((await journal.reading().register(register.leases)).values(), "lease");
 
-export const leaseEnd = ({ home }: Ledger): string =>
-  new Date(Date.now() + home.settings.lease_seconds * 1000).toISOString();
+export const leaseEnd = ({ home }: Ledger, seconds = home.settings.lease_seconds): string =>
+  new Date(Date.now() + seconds * 1000).toISOString();
 
 /** The leases on a commit. An append guarded by `reading` fails if another is taken or ended there meanwhile. */
 export async function leasesOn(
@@ -35,10 +35,12 @@ export async function endLease(ledger: Ledger, lease: Lease, cause: Entry<"lapse
   );
 }
 
-export async function extendLease(ledger: Ledger, lease: Lease): Promise<void> {
+export async function extendLease(ledger: Ledger, lease: Lease, seconds?: number): Promise<void> {
   await ledger.journal.decide(async (reading) => {
     const isHeld = (await leasesOn(ledger, reading, lease.job)).some(({ seq }) => seq === lease.seq);
-    return isHeld ? [{ kind: "lease", job: { ...lease.job, expires_at: leaseEnd(ledger) }, holder: lease.holder }] : [];
+    return isHeld
+      ? [{ kind: "lease", job: { ...lease.job, expires_at: leaseEnd(ledger, seconds) }, holder: lease.holder }]
+      : [];
   });
 }
 

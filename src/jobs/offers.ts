@@ -15,6 +15,8 @@ export interface Worker {
   identity: Identity;
   /** It takes only checks whose policy gives a command. */
   runnable: boolean;
+  /** It takes this one check alone. */
+  only?: string;
 }
 
 type Unleased<J> = J extends Job ? Omit<J, "id" | "expires_at"> : never;
@@ -39,7 +41,12 @@ const acts = ({ situation }: Workload, { name, roles }: Identity, role: Role): b
   roles.includes(role) && !isSuspended(situation.authority.suspended, name, role);
 
 /** The check's rule, if this worker may and will run it. */
-export function ruleFor(workload: Workload, { identity, runnable }: Worker, check: string): CheckRule | undefined {
+export function ruleFor(
+  workload: Workload,
+  { identity, runnable, only }: Worker,
+  check: string,
+): CheckRule | undefined {
+  if (only !== undefined && only !== check) return undefined;
   const rule = checkRuleOf(workload.situation.authority.policy, check);
   const isAble = rule && acts(workload, identity, "runner") && isListed(rule.runners, identity);
   return isAble && (!runnable || rule.run !== undefined) ? rule : undefined;
@@ -67,10 +74,10 @@ export function* checkOffers(workload: Workload, worker: Worker, needs: CheckWan
 
 export function* reviewOffers(
   workload: Workload,
-  { identity }: Worker,
+  { identity, only }: Worker,
   evaluations: Iterable<Evaluation>,
 ): Generator<Offer> {
-  if (!acts(workload, identity, "reviewer")) return;
+  if (only !== undefined || !acts(workload, identity, "reviewer")) return;
   for (const evaluation of evaluations) {
     const subject = subjectOf(evaluation.dossier.proposal.payload);
     for (const { review: requirement, attempt, seats } of reviewsWanted(evaluation, identity)) {

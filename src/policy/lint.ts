@@ -23,7 +23,12 @@ export function lint(policy: Policy, keyring: Keyring, paths?: readonly string[]
     oidc !== undefined || keys.some(({ revoked, expires = Infinity }) => !revoked && now < expires);
   const cast: Cast = { policy, keyring, canSign };
   return {
-    errors: [...builders(cast), ...rostersOf(policy).flatMap((roster) => [...listed(cast, roster)]), ...quorums(cast)],
+    errors: [
+      ...builders(cast),
+      ...rostersOf(policy).flatMap((roster) => [...listed(cast, roster)]),
+      ...quorums(cast),
+      ...dispatches(policy),
+    ],
     warnings: [...unusedRequirements(policy), ...shutOutOwners(cast), ...(paths ? idlePatterns(policy, paths) : [])],
   };
 }
@@ -147,6 +152,14 @@ function* quorums({ policy, keyring, canSign }: Cast): Iterable<Flaw> {
 
 const isOtherFamily = ({ family }: Identity, author: Identity): boolean =>
   family !== undefined && (author.kind !== "agent" || (author.family !== undefined && author.family !== family));
+
+function* dispatches({ checks, forge }: Policy): Iterable<Flaw> {
+  for (const [name, { dispatch }] of Object.entries(checks)) {
+    if (!dispatch || forge) continue;
+    const message = "there is no forge on which to start this workflow";
+    yield { path: ["checks", name, "dispatch"], message, remedy: "Add forge: { kind: github } to the policy." };
+  }
+}
 
 function* unusedRequirements(policy: Policy): Iterable<Flaw> {
   const lists = [policy, policy.sensitive, ...Object.values(policy.sensitive.groups), ...policy.rules];

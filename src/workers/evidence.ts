@@ -47,7 +47,7 @@ export async function resultOf(observed: Observed, upload: (body: Buffer) => Pro
 }
 
 /** "failed (2 of 40 tests failed, 1 skipped)" */
-export function summaryOf({ result, tests }: Evidence): string {
+export function summaryOf({ result, tests }: Result): string {
   if (!tests) return result;
   const counts = [
     tests.failed ? `${tests.failed} of ${plural(tests.total, "test")} failed` : plural(tests.total, "test"),

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { GateError } from "../../errors.ts";
 import { queueOf } from "../../reads/queue.ts";
 import { type Heartbeat, heartbeat, job, queue } from "../../views/jobs.ts";
 import { type Route, route, segment, wait } from "../route.ts";
@@ -22,6 +23,21 @@ export const jobRoutes: Route[] = [
       if (claimed && !response.destroyed) return claimed;
       if (claimed) await dispatcher.giveBack(viewer.identity, claimed.id);
       return void response.status(204).end();
+    },
+  ),
+  route(
+    {
+      method: "get",
+      path: "/v1/jobs/{id}",
+      summary: "A job that the caller holds, such as one that the gate claimed for its workflow",
+      input: z.object({ id: segment }),
+      reply: job,
+    },
+    async ({ api, viewer, input }) => {
+      const lease = await api.dispatcher.leaseOf(viewer.identity, input.id);
+      if (lease) return lease.job;
+      const message = `${viewer.identity.name} holds no job ${input.id}. It may be done, or have run out of time.`;
+      throw new GateError("not_found", message, "If its work is still wanted, the gate offers it as a new job.");
     },
   ),
   route(
