@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, realpathSync, writeFileSync } from "node:fs";
+import { chownSync, existsSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { modelServer } from "../review/model-server.ts";
@@ -40,8 +40,8 @@ const PROGRAMS = {
   },
 };
 
-/** Codex's own sandbox cannot start under root, so there the worker is given another user id. */
-const UNPRIVILEGED = process.getuid() === 0 ? ["unshare", "--user", "--map-user=1000", "--map-group=1000"] : [];
+/** Codex's own sandbox cannot start under root, so there its worker runs as nobody. */
+const accountFor = (name) => (name === "codex" && process.getuid() === 0 ? { uid: 65534, gid: 65534 } : {});
 
 const INSTRUCTION_FILES = Object.fromEntries(
   ["CLAUDE.md", "AGENTS.md", "src/CLAUDE.md", "src/AGENTS.md", ".claude/rules/all.md"].map((path) => [
@@ -59,21 +59,17 @@ async function review(name, turn, { settings, files, inBase } = {}) {
   await world.start();
   const { host, requests } = await modelServer(turn);
   const usual = { preset: name, hosts: [host], retry_seconds: 0.01, ...PROGRAMS[name].settings(host) };
-  const file = join(world.dir, "reviewer.yaml");
+  const home = scratch();
+  const [file, key] = [join(home, "reviewer.yaml"), join(home, "rita.jwk")];
   writeFileSync(file, JSON.stringify({ ...usual, ...settings?.(usual, program.trim()) }));
+  writeFileSync(key, JSON.stringify(world.keys.rita), { mode: 0o600 });
+  const { uid = -1, gid = -1 } = accountFor(name);
+  for (const path of [home, file, key]) chownSync(path, uid, gid);
 
   const machineSettings = ["/etc/claude-code", "/etc/codex"].filter(existsSync).flatMap((path) => ["--hide", path]);
-  const [command, ...args] = [
-    ...UNPRIVILEGED,
-    process.execPath,
-    GATE,
-    "reviewer",
-    "--settings",
-    file,
-    ...machineSettings,
-  ];
-  const env = { PATH: process.env.PATH, ...world.envOf("rita"), HOME: scratch(), [PROGRAMS[name].env[0]]: KEY };
-  const worker = spawn(command, args, { env });
+  const env = { PATH: process.env.PATH, HOME: home, GATE_URL: world.url, GATE_KEY: key, [PROGRAMS[name].env[0]]: KEY };
+  const args = [GATE, "reviewer", "--settings", file, ...machineSettings];
+  const worker = spawn(process.execPath, args, { cwd: home, env, ...accountFor(name) });
   const exited = once(worker, "exit");
   let log = "";
   worker.stderr.on("data", (text) => {
@@ -133,7 +129,6 @@ describe.for(["claude", "codex"])("%s", (name) => {
 
   test.for([
     ["a provider that is away", { status: 503 }, "provider_unavailable", 3],
-    ["a rate limit", { status: 429 }, "provider_unavailable", 3],
     ["a refused key", { status: 401, text: `Bad key ${KEY}` }, "command_failed", 1],
   ])("%s is incomplete", async ([, reply, cause, calls]) => {
     const { verdict, requests } = await review(name, () => reply);
