@@ -11,6 +11,7 @@ import { workflowDispatcher } from "./companions/dispatch.ts";
 import { forgeKeeper } from "./companions/forge.ts";
 import { notifier } from "./companions/notify.ts";
 import { retention } from "./companions/retention.ts";
+import { queueWarmer } from "./companions/warm.ts";
 import { listenOn, serverFor } from "./listen.ts";
 import type { Api } from "./route.ts";
 import { ROUTES } from "./routes.ts";
@@ -29,7 +30,7 @@ export interface RunningApi {
   stop(): Promise<void>;
 }
 
-const COMPANIONS = [notifier, forgeKeeper, workflowDispatcher, retention];
+const COMPANIONS = [notifier, forgeKeeper, workflowDispatcher, retention, queueWarmer];
 const LEASE_SWEEP_MS = 500;
 const DRAIN_MS = 10_000;
 
