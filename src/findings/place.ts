@@ -25,27 +25,27 @@ export function moved({ lines }: Place, { path, edited, follow }: Move): Place {
   return { path, lines: edited ? lines && follow?.(lines) : lines };
 }
 
-/** Where a block of lines starts, if the file has it exactly once. */
-function soleStartOf(block: string[], lines: string[]): number | undefined {
-  const starts = [...lines.keys()].filter((start) => lines[start] === block[0]);
-  const whole = starts.slice(0, 100).filter((start) => block.every((line, i) => lines[start + i] === line));
-  return whole.length === 1 ? whole[0] : undefined;
-}
-
 /** Follows lines through an edit: to where they now stand, or else to the lines that replaced them. */
 export function lineFollower(old: string[], now: string[]): (lines: LineRange) => LineRange {
   // Code that is only indented afresh is the same code.
   const [before, after] = [old.map((line) => line.trim()), now.map((line) => line.trim())];
   const matches = lineMatcher()(before, after);
+  /** For each count of old lines, how many of them are kept. */
+  const keptAmong: number[] = [];
+  for (const [count, [line]] of matches.entries()) while (keptAmong.length <= line) keptAmong.push(count);
+  /** Where each text is in the new file, or null when it is there more than once. */
+  const sole = new Map<string | undefined, number | null>();
+  for (const [index, text] of after.entries()) sole.set(text, sole.has(text) ? null : index);
+
   return ([first, last]) => {
-    const kept = matches.filter(([line]) => line >= first - 1 && line < last).map(([, line]) => line + 1);
-    const block = before.slice(first - 1, last);
+    const [from, to] = [keptAmong[first - 1] ?? matches.length, keptAmong[last] ?? matches.length];
+    const length = last - first + 1;
     // A diff sees code that was moved past other code as removed.
-    const start = kept.length < block.length ? soleStartOf(block, after) : undefined;
-    if (start !== undefined) return [start + 1, start + block.length];
-    if (kept.length > 0) return [kept[0] as number, kept.at(-1) as number];
-    const from = (matches.findLast(([line]) => line < first - 1)?.[1] ?? -1) + 2;
-    const to = matches.find(([line]) => line >= last)?.[1] ?? after.length;
-    return [from, Math.max(from, to)];
+    const start = to - from < length && last <= before.length ? sole.get(before[first - 1]) : undefined;
+    if (typeof start === "number" && before.slice(first - 1, last).every((text, i) => after[start + i] === text))
+      return [start + 1, start + length];
+    const lineOf = (match: number): number => (matches[match]?.[1] ?? (match < 0 ? -1 : after.length)) + 1;
+    if (to > from) return [lineOf(from), lineOf(to - 1)];
+    return [lineOf(from - 1) + 1, Math.max(lineOf(from - 1) + 1, lineOf(to) - 1)];
   };
 }

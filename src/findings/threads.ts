@@ -39,7 +39,8 @@ export interface Round {
   moves: ReadonlyMap<string, Move>;
 }
 
-/** Bounds the comparisons when a reviewer heaps findings on one spot. */
+/** These bound the comparisons when a reviewer heaps up findings. What lies beyond them is taken as new. */
+const LATEST = 2000;
 const NEAREST = 32;
 
 /** From the remark that arrived first, so that no later verdict changes it, on whichever revision. */
@@ -72,11 +73,12 @@ interface Pairing {
   likeness: number;
 }
 
-function pairingsOf(remark: Remark, threads: Thread[]): Pairing[] {
-  const near = threads.flatMap((thread) => {
-    const distance = thread.place.path === remark.place.path ? distanceOf(thread.place, remark.place) : undefined;
-    return distance === undefined ? [] : { thread, distance };
-  });
+function pairingsOf(remark: Remark, inFile: Thread[]): Pairing[] {
+  const near: { thread: Thread; distance: number }[] = [];
+  for (const thread of inFile) {
+    const distance = distanceOf(thread.place, remark.place);
+    if (distance !== undefined) near.push({ thread, distance });
+  }
   return near
     .sort((a, b) => a.distance - b.distance)
     .slice(0, NEAREST)
@@ -92,7 +94,9 @@ function pairingsOf(remark: Remark, threads: Thread[]): Pairing[] {
  * stays apart. Returns the threads that a remark may be repeating, though it was too doubtful to say which.
  */
 export function join(threads: Thread[], remarks: Remark[]): Set<Thread> {
-  const options = new Map(remarks.map((remark) => [remark, pairingsOf(remark, threads)]));
+  const byPath = new Map(remarks.map(({ place }): [string, Thread[]] => [place.path, []]));
+  for (const thread of threads.slice(-LATEST)) byPath.get(thread.place.path)?.push(thread);
+  const options = new Map(remarks.map((remark) => [remark, pairingsOf(remark, byPath.get(remark.place.path) ?? [])]));
   const [taken, doubtful, settled] = [new Set<Thread>(), new Set<Thread>(), new Set<Remark>()];
   const unplaced = new Set(remarks);
   for (const { remark, thread, likeness } of [...options.values()].flat().sort((a, b) => b.likeness - a.likeness)) {

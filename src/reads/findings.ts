@@ -35,7 +35,10 @@ async function reportOf(ledger: Ledger, evaluation: Evaluation, isLive: boolean)
   const revision = revisionsOf(dossier.proposals).length;
   const hasFindings = dossier.verdicts.some(({ payload }) => payload.findings.length > 0);
   const wanted = isLive && hasFindings ? [subject.candidate_commit] : [];
-  const mirror = await mirrorWith(ledger, subject.repository, authority.policy, wanted);
+  // What was found is worth reading while the remote is away, even if some of it cannot then be placed.
+  const mirror = await mirrorWith(ledger, subject.repository, authority.policy, wanted).catch(() =>
+    ledger.mirrors.of(subject.repository),
+  );
   const threads = await threadsOf(mirror, dossier);
   addObjectionsFromElsewhere(threads, { revision, evaluation });
   const changedLines = await changedLinesAt(mirror, dossier.change, threads);

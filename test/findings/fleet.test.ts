@@ -112,3 +112,16 @@ test("the figures are for operators and approvers, and tell a person who owes a 
   expect(named(await fleetOf(world, { as: "noor" })).rita.findings.raised).toBe(1);
   for (const as of ["rita", "ada", "ci"]) await refused(fleetOf(world, { as }), "not_permitted");
 });
+
+test("a review with no reported time is timed from its claim, and a sensitive catch would still have met a person", async () => {
+  const world = await createWorld();
+  const change = await world.propose({ "src/auth/session.ts": "open\n" });
+  await world.attest(change.candidate);
+  await world.as("rita").claim();
+  await world.object(change, { findings: [finding({ path: "src/auth/session.ts" })] });
+  const [claim, verdict] = (await world.journal()).filter(({ kind }) => kind === "lease" || kind === "verdict");
+  expect(named(await fleetOf(world)).rita).toMatchObject({
+    latency_ms: { median: Date.parse(verdict.at) - Date.parse(claim.at) },
+    would_have_landed: [{ request_id: change.id, needs_person: true }],
+  });
+});

@@ -60,6 +60,8 @@ test("a reviewer claims a job, keeps it while it works, and its verdict follows 
   const world = await createWorld({}, { settings: { lease_seconds: 3 } });
   const rita = await agent(world, "rita");
   expect(await rita.tools()).toEqual(["claim", "findings", "packet", "status", "verdict", "wait"]);
+  const { inputSchema } = (await rita.client.listTools()).tools.find(({ name }) => name === "verdict");
+  expect(inputSchema.properties.findings.items.required).toEqual(["severity", "path", "claim", "evidence"]);
   expect(await rita.result("claim")).toEqual({ job: null });
 
   const change = await world.propose();
@@ -88,8 +90,10 @@ test("an agent that goes away hands its job back", async () => {
   expect(await world.as("remy").claim({ wait: 30 })).toMatchObject({ commit: job.commit, attempt: 1 });
 });
 
-test("a runner's key only reads", async () => {
-  expect(await (await agent(await createWorld(), "ci")).tools()).toEqual(["findings", "status", "wait"]);
+test("a runner's key only reads, and the server ends with its input", async () => {
+  const world = await createWorld();
+  expect(await (await agent(world, "ci")).tools()).toEqual(["findings", "status", "wait"]);
+  expect(await world.gate(["mcp"], { as: "ci" })).toEqual({ code: 0, stdout: "", stderr: "" });
 });
 
 test("a person's key is refused, plain or encrypted, and nothing is asked", async () => {

@@ -17,8 +17,7 @@ async function run({ workers, sandbox, ...options }: Options): Promise<void> {
   if (!sandbox && !workers) throw new GateError("usage", "--no-sandbox is for the workers.", "Add --workers");
   const { serve } = await import("../../serve.ts");
   let crew: Crew | undefined;
-  const stopping = { beforeStop: async () => crew?.stop() };
-  const { url, stop, stopped } = await serve({ ...options, ...stopping });
+  const { url, stop, stopped } = await serve({ ...options, beforeStop: async () => crew?.stop() });
   if (workers && url) {
     crew = forkWorkers({ home: resolve(options.home), url, sandbox });
     // A gate whose workers cannot start would look well and land nothing.
