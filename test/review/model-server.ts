@@ -5,7 +5,7 @@ import { onTestFinished } from "vitest";
 
 /**
  * A model provider on loopback, for the real programs to talk to. `turn(n, request)` gives the nth reply: `{ status }`
- * for an error, `{ tool, input }` to call a tool, or `{ text }`. It may add the `model` that answers and its `tokens`.
+ * for an error, `{ hangUp }`, `{ tool, input }` to call a tool, or `{ text }`. It may add the `model` that answers and its `tokens`.
  */
 export async function modelServer(turn) {
   const requests = [];
@@ -15,6 +15,7 @@ export async function modelServer(turn) {
     if (!stream) return response.writeHead(404).end();
     const sent = { headers: request.headers, body, json: JSON.parse(body) };
     const reply = { model: sent.json.model, tokens: 100, ...turn(requests.push(sent), sent) };
+    if (reply.hangUp) return response.destroy();
     if (reply.status) {
       const error = { type: "error", error: { type: "api_error", message: reply.text ?? "Not now." } };
       return response.writeHead(reply.status, { "content-type": "application/json" }).end(JSON.stringify(error));

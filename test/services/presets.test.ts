@@ -129,6 +129,7 @@ describe.for(["claude", "codex"])("%s", (name) => {
 
   test.for([
     ["a provider that is away", { status: 503 }, "provider_unavailable", 3],
+    ["a lost connection", { hangUp: true }, "provider_unavailable", 3],
     ["a refused key", { status: 401, text: `Bad key ${KEY}` }, "command_failed", 1],
   ])("%s is incomplete", async ([, reply, cause, calls]) => {
     const { verdict, requests } = await review(name, () => reply);

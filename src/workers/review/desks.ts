@@ -3,9 +3,10 @@ import { mkdir, readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { type Confinement, Desk } from "./desk.ts";
 
-function isRunning(pid: number): boolean {
+/** Our own id counts as a dead worker's: in a container, each start has the same one. */
+function isAnotherWorker(pid: number): boolean {
   try {
-    return process.kill(pid, 0);
+    return pid !== process.pid && process.kill(pid, 0);
   } catch (error) {
     return (error as NodeJS.ErrnoException).code === "EPERM";
   }
@@ -29,7 +30,7 @@ export class Desks {
   /** Two workers may share a folder, so a desk is named for its process. This clears those of any that was killed. */
   async clearAbandoned(): Promise<void> {
     await mkdir(this.#dir, { recursive: true, mode: 0o700 });
-    const abandoned = (await readdir(this.#dir)).filter((name) => !isRunning(Number.parseInt(name, 10)));
+    const abandoned = (await readdir(this.#dir)).filter((name) => !isAnotherWorker(Number.parseInt(name, 10)));
     await Promise.all(abandoned.map((name) => rm(join(this.#dir, name), { recursive: true, force: true })));
   }
 
