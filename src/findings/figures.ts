@@ -1,8 +1,17 @@
 import type { Verdict } from "../decide/facts.ts";
 import { isComplete } from "../decide/verdict-rule.ts";
-import type { Entry } from "../journal/entries.ts";
+import type { Job } from "../views/jobs.ts";
 import type { Cluster } from "../views/findings.ts";
 import type { Caught, ReviewerFigures, Tally } from "../views/fleet.ts";
+
+/** A review job was claimed or renewed or, with a `cause`, ended without a verdict. */
+interface JobEvent {
+  seq: number;
+  at: string;
+  job: Job;
+  holder: string;
+  cause?: string;
+}
 
 /** One try at a review. What is absent is unknown. */
 export interface Attempt {
@@ -23,7 +32,7 @@ export interface Activity {
   caught: (Caught & { reviewer: string })[];
 }
 
-function attemptOf({ signer, payload, at, seq }: Verdict, jobs: Entry<"lease" | "lapse">[]): Attempt {
+function attemptOf({ signer, payload, at, seq }: Verdict, jobs: JobEvent[]): Attempt {
   const { execution, review, candidate_commit } = payload;
   const own = jobs.filter(
     (entry) =>
@@ -45,10 +54,10 @@ function attemptOf({ signer, payload, at, seq }: Verdict, jobs: Entry<"lease" | 
 }
 
 /** A job that was handed back, or that an operator stopped, is not held against its reviewer. */
-export const attemptsOf = (verdicts: Verdict[], jobs: Entry<"lease" | "lapse">[], since: string): Attempt[] => [
+export const attemptsOf = (verdicts: Verdict[], jobs: JobEvent[], since: string): Attempt[] => [
   ...verdicts.filter(({ at }) => at >= since).map((verdict) => attemptOf(verdict, jobs)),
   ...jobs
-    .filter((entry) => entry.kind === "lapse" && entry.cause === "expired" && entry.at >= since)
+    .filter((entry) => entry.cause === "expired" && entry.at >= since)
     .map(({ holder }) => ({ reviewer: holder, stopCause: "lease_expired", answered: false })),
 ];
 

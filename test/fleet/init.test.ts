@@ -5,7 +5,8 @@ import { Home } from "../../src/home/home.ts";
 import { decryptKey, readPrivateKey } from "../../src/home/private-key.ts";
 import { readReviewerSettings } from "../../src/review/settings-file.ts";
 import { Shell } from "../cli/shell.ts";
-import { freePort, runGate } from "../support/processes.ts";
+import { createWorld } from "../support/world.ts";
+import { eventually, freePort, runGate } from "../support/processes.ts";
 import { Repo } from "../support/repo.ts";
 import { scratch } from "../support/scratch.ts";
 
@@ -93,4 +94,18 @@ test("a gate whose reviewer cannot start says why, and stops", async () => {
     code: 2,
     stderr: expect.stringContaining("ANTHROPIC_API_KEY"),
   });
+});
+
+test("a gate that starts while its reviewers are disabled comes up, and they work once they are enabled", async () => {
+  const world = await createWorld({}, { settings: { workers: { keys: "..", reviewers: ["rita"] } } });
+  world.envOf("rita");
+  world.write("reviewers/rita.yaml", { command: ["echo", '{"findings": []}'] });
+  await world.control("disable", { role: "reviewer" });
+  await world.stop();
+  const gate = await world.serve(["--workers", "--no-sandbox"], { env: { HOME: world.dir } });
+  await eventually(() => gate.output.stderr.includes("it starts once it is enabled"), () => gate.output.stderr);
+  await world.control("enable", { role: "reviewer" });
+  const change = await world.propose();
+  await world.attest(change.candidate);
+  await world.lands(change);
 });

@@ -5,7 +5,7 @@ import { shellWords } from "../../client/wording.ts";
 import { GateError } from "../../errors.ts";
 import { laneOf } from "../../home/enrol.ts";
 import { assertVacant, initHome } from "../../home/init.ts";
-import { type FleetPlan, planFleet } from "../../home/init-fleet.ts";
+import { type FleetPlan, planFleet } from "./plan.ts";
 import { type Protected, type StarterPolicy, starterPolicy } from "../../home/init-policy.ts";
 import { exposureOf, usualKeyFile } from "../../home/private-key-place.ts";
 import { readSettings } from "../../home/settings.ts";

@@ -1,4 +1,4 @@
-import type { Worker } from "../../workers/jobs.ts";
+import type { Stoppable } from "./enabled.ts";
 import { reportError } from "../output.ts";
 import { startWorkers } from "./workers.ts";
 
@@ -10,7 +10,7 @@ const dismissed = new Promise((resolve) =>
   process.connected ? process.once("disconnect", resolve) : resolve(undefined),
 );
 
-const workers: Worker[] = [];
+const workers: Stoppable[] = [];
 try {
   await startWorkers(JSON.parse(process.argv[2] as string), workers);
   if (process.connected) process.send?.("started");

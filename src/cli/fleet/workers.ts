@@ -1,7 +1,7 @@
 import { dirname, join, resolve } from "node:path";
 import { GateClient } from "../../client/client.ts";
 import { GateError } from "../../errors.ts";
-import { reviewerFileOf } from "../../home/init-fleet.ts";
+import { reviewerFileOf } from "./plan.ts";
 import { isEncrypted, readPrivateKey } from "../../home/private-key.ts";
 import { usualKeyFile } from "../../home/private-key-place.ts";
 import { readSettings } from "../../home/settings.ts";
@@ -10,8 +10,8 @@ import type { Role } from "../../records/fields.ts";
 import { readReviewerSettings } from "../../review/settings-file.ts";
 import { short } from "../../text.ts";
 import { summaryOf } from "../../workers/evidence.ts";
-import type { Worker } from "../../workers/jobs.ts";
 import { describeEvent, type ReviewerEvent } from "../../workers/review/events.ts";
+import { onceEnabled, type Stoppable } from "./enabled.ts";
 import { startReviewer } from "../../workers/reviewer.ts";
 import { type RunnerEvent, startRunner } from "../../workers/runner.ts";
 import { placesOf, sandboxFor } from "../worker.ts";
@@ -44,7 +44,7 @@ function describeRun(event: RunnerEvent): string {
 /** Starts each worker that gate.yaml lists, adding it to `started` so that the caller can stop it whatever follows. */
 export async function startWorkers(
   { home, url: listening, sandbox: isolate }: Orders,
-  started: Worker[],
+  started: Stoppable[],
 ): Promise<void> {
   const { workers } = readSettings(home);
   if (!workers) {
@@ -64,16 +64,18 @@ export async function startWorkers(
     return { client, sandbox, parallel, ...placesOf({ parallel, sandbox: isolate, hide }, client, name) };
   };
   const levelOf = ({ type }: ReviewerEvent | RunnerEvent): "warn" | "info" =>
-    type === "fault" || type === "out_of_budget" ? "warn" : "info";
+    ["fault", "warning", "out_of_budget"].includes(type) ? "warn" : "info";
 
   for (const worker of workers.reviewers) {
     const settings = readReviewerSettings(join(home, reviewerFileOf(worker)));
     const onEvent = (event: ReviewerEvent): void => log[levelOf(event)]({ worker }, describeEvent(event));
-    started.push(await startReviewer({ ...(await equip(worker, "reviewer")), settings, onEvent }));
+    const start = async () => startReviewer({ ...(await equip(worker, "reviewer")), settings, onEvent });
+    started.push(await onceEnabled(start, log.child({ worker })));
   }
   for (const worker of workers.runners) {
     const onEvent = (event: RunnerEvent): void => log[levelOf(event)]({ worker }, describeRun(event));
-    started.push(startRunner({ ...(await equip(worker, "runner")), onEvent }));
+    const start = async () => startRunner({ ...(await equip(worker, "runner")), onEvent });
+    started.push(await onceEnabled(start, log.child({ worker })));
   }
   log.info({ reviewers: workers.reviewers, runners: workers.runners }, "working");
 }
