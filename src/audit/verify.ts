@@ -85,22 +85,19 @@ class Verifier {
 
   /** Whatever depends on order is taken before the first await. The rest reads only what came before the entry. */
   async #check(link: Link): Promise<void> {
-    const { entry } = link;
     this.#archive.add(link);
-    const isSigned = isRecord(entry) || isStatement(entry);
-    if (isSigned !== "jws" in entry || isRecord(entry) !== "signer" in entry)
-      throw fault("It is not in the form of its kind.");
-    if (isSigned) this.signatures++;
-    const checked = isRecord(entry)
-      ? this.#checkRecord(entry)
-      : isStatement(entry)
-        ? this.#checkStatement(entry)
-        : this.#note(entry);
+    const checked = this.#checkByKind(link.entry);
     this.#trust.pass(link.head);
     return checked;
   }
 
-  #note(entry: Entry): void {
+  async #checkByKind(entry: Entry): Promise<void> {
+    const isSigned = isRecord(entry) || isStatement(entry);
+    if (isSigned !== "jws" in entry || isRecord(entry) !== "signer" in entry)
+      throw fault("It is not in the form of its kind.");
+    if (isSigned) this.signatures++;
+    if (isRecord(entry)) return this.#checkRecord(entry);
+    if (isStatement(entry)) return this.#checkStatement(entry);
     if (entry.kind === "keys") this.#signers.note(entry);
     if (entry.kind === "keys" || entry.kind === "policy") this.#inForce.note(entry);
     if (entry.kind !== "policy") return;

@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Knex } from "knex";
 import type { Evidence, Verdict } from "../decide/facts.ts";
+import { atomically } from "../journal/dialect.ts";
 import { topic } from "../journal/filing.ts";
 import { evidenceOn, runEntries } from "../queue/runs.ts";
 import type { Ledger } from "./ledger.ts";
@@ -44,7 +45,7 @@ async function isCitedSince(
 
 /** One that has been uploaded again meanwhile stays. */
 const remove = (db: Knex, digest: string, cutoff: string): Promise<boolean> =>
-  db.transaction(async (trx) => {
+  atomically(db, async (trx) => {
     const removed = await trx("blobs")
       .where({ ...ARTIFACT, digest })
       .where("stored_at", "<", cutoff)
