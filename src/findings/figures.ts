@@ -1,8 +1,8 @@
 import type { Verdict } from "../decide/facts.ts";
 import { isComplete } from "../decide/verdict-rule.ts";
-import type { Job } from "../views/jobs.ts";
 import type { Cluster } from "../views/findings.ts";
 import type { Caught, ReviewerFigures, Tally } from "../views/fleet.ts";
+import type { Job } from "../views/jobs.ts";
 
 /** A review job was claimed or renewed or, with a `cause`, ended without a verdict. */
 interface JobEvent {

@@ -5,10 +5,10 @@ import { Home } from "../../src/home/home.ts";
 import { decryptKey, readPrivateKey } from "../../src/home/private-key.ts";
 import { readReviewerSettings } from "../../src/review/settings-file.ts";
 import { Shell } from "../cli/shell.ts";
-import { createWorld } from "../support/world.ts";
 import { eventually, freePort, runGate } from "../support/processes.ts";
 import { Repo } from "../support/repo.ts";
 import { scratch } from "../support/scratch.ts";
+import { createWorld } from "../support/world.ts";
 
 const INIT = ["init", "--home", "gate", "--id", "acme", "--name", "dana", "--remote", "https://forge.example/shop.git"];
 const policyOf = (shell) => new Home(join(shell.dir, "gate")).current().policies.get("shop");
@@ -103,7 +103,10 @@ test("a gate that starts while its reviewers are disabled comes up, and they wor
   await world.control("disable", { role: "reviewer" });
   await world.stop();
   const gate = await world.serve(["--workers", "--no-sandbox"], { env: { HOME: world.dir } });
-  await eventually(() => gate.output.stderr.includes("it starts once it is enabled"), () => gate.output.stderr);
+  await eventually(
+    () => gate.output.stderr.includes("it starts once it is enabled"),
+    () => gate.output.stderr,
+  );
   await world.control("enable", { role: "reviewer" });
   const change = await world.propose();
   await world.attest(change.candidate);

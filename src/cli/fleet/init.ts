@@ -5,7 +5,6 @@ import { shellWords } from "../../client/wording.ts";
 import { GateError } from "../../errors.ts";
 import { laneOf } from "../../home/enrol.ts";
 import { assertVacant, initHome } from "../../home/init.ts";
-import { type FleetPlan, planFleet } from "./plan.ts";
 import { type Protected, type StarterPolicy, starterPolicy } from "../../home/init-policy.ts";
 import { exposureOf, usualKeyFile } from "../../home/private-key-place.ts";
 import { readSettings } from "../../home/settings.ts";
@@ -14,6 +13,7 @@ import { PRESETS } from "../../review/settings.ts";
 import { type Line, section, table } from "../lines.ts";
 import { type Keeping, keepKey } from "../new-key.ts";
 import { keyIn, ownUrl } from "./places.ts";
+import { type FleetPlan, planFleet } from "./plan.ts";
 
 export interface FleetOptions extends Omit<Keeping, "out"> {
   home: string;

@@ -1,5 +1,5 @@
-import type { Stoppable } from "./enabled.ts";
 import { reportError } from "../output.ts";
+import type { Stoppable } from "./enabled.ts";
 import { startWorkers } from "./workers.ts";
 
 /** The workers as a child of `gate serve`. They live as long as the channel to their parent does. */

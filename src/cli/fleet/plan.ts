@@ -1,12 +1,12 @@
 import { accessSync, constants, statSync } from "node:fs";
 import { parse, resolve } from "node:path";
 import { GateError } from "../../errors.ts";
-import { name as validName } from "../../records/fields.ts";
-import { generateKey, type PrivateJwk } from "../../records/signer.ts";
-import { PRESETS, type Preset } from "../../review/settings.ts";
 import { keyFileOf, keyFileText, type Profile } from "../../home/enrol.ts";
 import type { HomeFile } from "../../home/init.ts";
 import { type Duties, REVIEW_TEAMS, scalar } from "../../home/init-policy.ts";
+import { name as validName } from "../../records/fields.ts";
+import { generateKey, type PrivateJwk } from "../../records/signer.ts";
+import { PRESETS, type Preset } from "../../review/settings.ts";
 
 /** One developer's fleet, as the files of a new home. Nothing is written here. */
 

@@ -1,7 +1,6 @@
 import { dirname, join, resolve } from "node:path";
 import { GateClient } from "../../client/client.ts";
 import { GateError } from "../../errors.ts";
-import { reviewerFileOf } from "./plan.ts";
 import { isEncrypted, readPrivateKey } from "../../home/private-key.ts";
 import { usualKeyFile } from "../../home/private-key-place.ts";
 import { readSettings } from "../../home/settings.ts";
@@ -11,11 +10,12 @@ import { readReviewerSettings } from "../../review/settings-file.ts";
 import { short } from "../../text.ts";
 import { summaryOf } from "../../workers/evidence.ts";
 import { describeEvent, type ReviewerEvent } from "../../workers/review/events.ts";
-import { onceEnabled, type Stoppable } from "./enabled.ts";
 import { startReviewer } from "../../workers/reviewer.ts";
 import { type RunnerEvent, startRunner } from "../../workers/runner.ts";
 import { placesOf, sandboxFor } from "../worker.ts";
+import { onceEnabled, type Stoppable } from "./enabled.ts";
 import { keyIn, ownUrl } from "./places.ts";
+import { reviewerFileOf } from "./plan.ts";
 
 export interface Orders {
   home: string;
