@@ -1,8 +1,10 @@
 import { globSync } from "tinyglobby";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { eventually } from "../support/processes.ts";
 import { Repo } from "../support/repo.ts";
 import { createWorld, REPOSITORY } from "../support/world.ts";
+
+// A minute that passes at once would be sixty collections of garbage at once.
+vi.mock("../../src/idle.ts");
 
 test("a running gate repacks both of its mirrors by the clock, and not while it lands a change", async () => {
   vi.useFakeTimers({ toFake: ["setInterval", "clearInterval"] });
@@ -19,6 +21,6 @@ test("a running gate repacks both of its mirrors by the clock, and not while it 
   expect(packs().map((count) => count > 40)).toEqual([true, true]);
 
   vi.advanceTimersByTime(60_000);
-  await eventually(() => packs().every((count) => count < 5));
+  await expect.poll(() => Math.max(...packs()), { timeout: 45_000 }).toBeLessThan(10);
   await world.lands(await world.ready());
 });

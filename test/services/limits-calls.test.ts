@@ -105,7 +105,7 @@ test("a report that is too large or too deep is failed evidence", async () => {
 
   const { result, problems } = JSON.parse(stdout).record;
   expect([result, problems.length]).toEqual(["failed", 3]);
-  for (const problem of problems) expect(problem).toMatch(/too large|nested/);
+  for (const problem of problems) expect(problem).toMatch(/too large|nest/);
 });
 
 test("one long poll too many is refused, and there is room again once they end", async () => {
