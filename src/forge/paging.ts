@@ -18,6 +18,6 @@ export async function* itemsOf<T>(forge: Forge, path: string, params: object = {
     const fresh = items.filter(({ id }) => !seen.has(id));
     if (fresh.length === 0) return;
     for (const { id } of fresh) seen.add(id);
-    yield* fresh;
+    yield* fresh as T[];
   }
 }

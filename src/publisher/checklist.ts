@@ -63,13 +63,12 @@ function unmetItem({ name, status, reason, remedy, failed_tests = [], ...unmet }
 /** Logs stay in the gate, since they may hold secrets. */
 export function checklistOf(status: Status): Checklist {
   const { state, request_id, revision, builder, conditions, blind = false } = status;
-  const items = conditions.flatMap((condition) => {
-    if (condition.status !== "passed") return unmetItem(condition, blind);
-    return condition.kind ? passedItem(condition) : [];
-  });
+  const listed = conditions.filter((condition) => isUnmet(condition) || condition.kind);
+  const itemOf = (condition: Condition): string =>
+    isUnmet(condition) ? unmetItem(condition, blind) : passedItem(condition);
   const summary = [
     `Request ${code(request_id)}, revision ${revision}, by ${code(builder)}.`,
-    fitted(items, "\n", (left) => `And ${left} more.`),
+    fitted(listed, itemOf, (left) => `And ${left} more.`, "\n"),
     `This list is rewritten when the next step changes. For the latest, run ${code(`gate status ${request_id}`)}`,
   ].join("\n\n");
   return { state, headline: headlineOf(status), summary };

@@ -5,8 +5,8 @@ import { spelledOut } from "../change/visible.ts";
  * rendered text, but none looks inside code. So all such text goes in as code, which it cannot close.
  */
 
-/** A forge takes 65,535. The rest is room for a mark and a closing line. */
-export const BODY_BYTES = 60_000;
+/** A forge takes 65,535. The rest is room for a mark, and for opening and closing lines. */
+const BODY_BYTES = 50_000;
 
 const clipped = (text: string, most: number): string =>
   text.length > most ? `${text.slice(0, most).toWellFormed()}…` : text;
@@ -16,7 +16,7 @@ function ticksAround(text: string, least: number): string {
   return "`".repeat(Math.max(least, longest + 1));
 }
 
-/** Goldmark and cmark-gfm read a longer run of backticks as plain text, and so would end the code there. */
+/** GitHub's parser takes no very long run of backticks as a delimiter, so the text may not call for one. */
 const tamed = (text: string): string => text.replace(/`{20}(?=`)/g, "$& ");
 
 /** Within a line. It must not go in a table, where a bar would end it. */
@@ -50,11 +50,19 @@ export const title = (text: string): string =>
   );
 
 /** Joins as many whole parts as fit a body. Cutting through one could leave its code open, or close it early. */
-export function fitted(parts: string[], separator: string, rest: (left: number) => string): string {
+export function fitted<T>(
+  items: T[],
+  render: (item: T) => string,
+  rest: (left: number) => string,
+  separator = "\n\n",
+): string {
+  const parts: string[] = [];
   let bytes = 0;
-  const over = parts.findIndex((part) => {
+  for (const item of items) {
+    const part = render(item);
     bytes += Buffer.byteLength(part + separator);
-    return bytes > BODY_BYTES;
-  });
-  return over < 0 ? parts.join(separator) : `${parts.slice(0, over).join(separator)}\n\n${rest(parts.length - over)}`;
+    if (bytes > BODY_BYTES) return `${parts.join(separator)}\n\n${rest(items.length - parts.length)}`;
+    parts.push(part);
+  }
+  return parts.join(separator);
 }

@@ -62,6 +62,10 @@ export class Outbox {
     return this.sheet(subject).posts?.[name] === true;
   }
 
+  markDone(subject: string, name: string): Promise<void> {
+    return this.#note(subject, name, true);
+  }
+
   /**
    * The forge and the database share no transaction, so the attempt is noted first. After a crash or a lost reply, the
    * forge is searched for its mark. The mark is random, so nobody can suppress a post by imitating it beforehand.
@@ -69,16 +73,18 @@ export class Outbox {
   async once(subject: string, name: string, post: Post): Promise<void> {
     const earlier = this.sheet(subject).posts?.[name];
     if (earlier === true) return;
-    const note = (attempt: Attempt): Promise<void> =>
-      this.amend(subject, { posts: { ...this.sheet(subject).posts, [name]: attempt } });
     const attempt = earlier ?? { mark: randomUUID(), since: new Date(Date.now() - SKEW_MS).toISOString() };
-    if (!earlier) await note(attempt);
+    if (!earlier) await this.#note(subject, name, attempt);
     try {
       if (!earlier || !(await post.exists(attempt.mark, attempt.since))) await post.send(attempt.mark);
     } catch (error) {
       if (!isHopeless(error)) throw error;
       warn(this.#station, `gave up a post for ${subject}`, error);
     }
-    await note(true);
+    await this.markDone(subject, name);
+  }
+
+  #note(subject: string, name: string, attempt: Attempt): Promise<void> {
+    return this.amend(subject, { posts: { ...this.sheet(subject).posts, [name]: attempt } });
   }
 }

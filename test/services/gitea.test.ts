@@ -1,9 +1,14 @@
+import { randomUUID } from "node:crypto";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { connectForge } from "../../src/forge/connect.ts";
+import { closing, comment, issue, review } from "../../src/forge/posts.ts";
+import { newSign, show } from "../../src/forge/signs.ts";
+import { Home } from "../../src/home/home.ts";
 import { createGiteaWorld, GATE_SCOPES, startGitea } from "../support/gitea.ts";
 import { eventually } from "../support/processes.ts";
 import { relayed } from "../support/pull-requests.ts";
 import { MAIN, numbered } from "../support/repo.ts";
-import { finding } from "../support/world.ts";
+import { finding, REPOSITORY } from "../support/world.ts";
 
 const PERSON = "write:repository,write:issue,read:notification";
 /** So that only webhooks can explain what the gate notices. */
@@ -81,14 +86,14 @@ test("findings appear inline and mention nobody, and a squashed pull request is 
   });
 
   const reviews = () => world.gitea.get(`/pulls/${number}/reviews`);
-  const [review] = await eventually(async () => (await reviews()).length > 0 && reviews());
-  expect(review).toMatchObject({ state: "COMMENT", commit_id: first, body: expect.stringContaining("README.md") });
-  const inline = await world.gitea.get(`/pulls/${number}/reviews/${review.id}/comments`);
+  const [posted] = await eventually(async () => (await reviews()).length > 0 && reviews());
+  expect(posted).toMatchObject({ state: "COMMENT", commit_id: first, body: expect.stringContaining("README.md") });
+  const inline = await world.gitea.get(`/pulls/${number}/reviews/${posted.id}/comments`);
   expect(inline).toMatchObject([{ path: "src/ledger.ts", position: 10 }]);
   const filed = await eventually(async () =>
     (await world.gitea.get("/issues?type=issues")).find(({ user }) => user.login === "gate-publish"),
   );
-  for (const text of [review.body, inline[0].body, filed.body]) {
+  for (const text of [posted.body, inline[0].body, filed.body]) {
     const { url, tokens } = running.gitea;
     const body = JSON.stringify({ text, mode: "comment" });
     const headers = { authorization: `token ${tokens.admin}`, "content-type": "application/json" };
@@ -137,4 +142,37 @@ test("a head that someone else pushed is refused, and a closed pull request is w
   await relayed(world, change.id, await pushBranch(world, "noor", "refunds", "taken up", between));
   await world.gitea.call("noor", "PATCH", `/pulls/${number}`, { state: "closed" });
   await eventually(async () => (await world.status(change)).state === "withdrawn");
+});
+
+test("whatever was posted is found again, and a review that was cut short is cleared away", async () => {
+  const world = await createGiteaWorld(running.gitea, { forge: { relay: undefined } });
+  const head = await pushBranch(world, "noor", "refunds", "changed");
+  const { number } = await world.gitea.open("noor", "refunds");
+  const policy = new Home(world.home).current().policies.get(REPOSITORY);
+  const forge = await connectForge({ home: world.home, repository: REPOSITORY, policy, purpose: "publish" });
+  const inline = [{ path: "src/ledger.ts", line: 10, body: "Here." }];
+  const draft = {
+    event: "PENDING",
+    body: "Cut short.",
+    comments: [{ path: "src/ledger.ts", new_position: 10, body: "Here." }],
+  };
+  await world.gitea.call("gate-publish", "POST", `/pulls/${number}/reviews`, draft);
+
+  const since = new Date(Date.now() - 60_000).toISOString();
+  const posts = [
+    review(forge, number, head, { body: "Text.", inline }),
+    comment(forge, number, "Text."),
+    issue(forge, "Title", "Text."),
+    closing(forge, number),
+  ];
+  for (const post of posts) {
+    const mark = randomUUID();
+    expect(await post.exists(mark, since)).toBe(false);
+    await post.send(mark);
+    expect(await post.exists(mark, since)).toBe(true);
+  }
+  for (let i = 0; i < 2; i++) await show(forge, newSign(head), { state: "waiting", headline: "Waiting." }, true);
+
+  expect(await world.gitea.get(`/pulls/${number}/reviews`)).toMatchObject([{ state: "COMMENT", comments_count: 1 }]);
+  expect(await world.gitea.get(`/statuses/${head}`)).toHaveLength(1);
 });
