@@ -6,7 +6,7 @@ import { newSign, show } from "../../src/forge/signs.ts";
 import { Home } from "../../src/home/home.ts";
 import { createGiteaWorld, GATE_SCOPES, startGitea } from "../support/gitea.ts";
 import { eventually } from "../support/processes.ts";
-import { relayed } from "../support/pull-requests.ts";
+import { passQueue, relayed } from "../support/pull-requests.ts";
 import { MAIN, numbered } from "../support/repo.ts";
 import { finding, REPOSITORY } from "../support/world.ts";
 
@@ -110,8 +110,7 @@ test("findings appear inline and mention nobody, and a squashed pull request is 
   await world.submit(ahead);
   await world.gitea.lands(await world.satisfy(ahead));
   await world.satisfy(change);
-  const { commit } = await eventually(async () => (await world.journal()).find(({ kind }) => kind === "run")?.steps[0]);
-  await world.attest(commit);
+  const commit = await passQueue(world);
   expect(await world.gitea.lands(change)).toBe(commit);
 
   await eventually(async () => (await world.gitea.get(`/pulls/${number}`)).state === "closed");

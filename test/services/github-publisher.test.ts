@@ -3,7 +3,7 @@ import { startApi } from "../../src/api/start.ts";
 import { Home } from "../../src/home/home.ts";
 import { createGitHubWorld, refusal } from "../support/github.ts";
 import { eventually } from "../support/processes.ts";
-import { enrolRelay, RELAYING, relayed, sendWebhook } from "../support/pull-requests.ts";
+import { enrolRelay, passQueue, RELAYING, relayed, sendWebhook } from "../support/pull-requests.ts";
 import { MAIN, numbered } from "../support/repo.ts";
 import { finding } from "../support/world.ts";
 
@@ -33,13 +33,6 @@ function staleBaseIn(world) {
   const base = world.tip();
   world.remote.commit(MAIN, [base], { "ahead.txt": "ahead\n" });
   return base;
-}
-
-async function passQueue(world) {
-  const { commit } = await eventually(
-    async () => (await world.journal()).findLast(({ kind }) => kind === "run")?.steps[0],
-  );
-  await world.attest(commit);
 }
 
 test("the costliest way to land, with each step published before the next, takes at most 10 calls", async () => {

@@ -41,3 +41,10 @@ export async function relayed(world, id, head) {
     subject: { repository, request_id, base_commit, candidate_commit, target_ref },
   };
 }
+
+/** Claims the queue's next run as a runner, and passes it. Returns its commit. */
+export async function passQueue(world) {
+  const { commit } = await eventually(() => world.as("ci").claim({ wait: 1 }));
+  await world.attest(commit);
+  return commit;
+}
