@@ -47,14 +47,16 @@ export class Board {
     return kept?.reading.isCurrent() ? kept : this.#gather(key);
   }
 
-  /** In the order in which their current revisions arrived. */
-  async open(repository: string): Promise<RequestFile[]> {
+  /** In the order in which their current revisions arrived. Those in `except` are not even read. */
+  async open(repository: string, except?: ReadonlySet<string>): Promise<RequestFile[]> {
     const listed = await this.#journal.reading().register(register.open(repository));
     const kept = this.#keptFor(repository);
     for (const id of kept.keys()) if (!listed.has(id)) kept.delete(id);
-    const stale = [...listed.keys()].filter((id) => !kept.get(id)?.reading.isCurrent());
+    const stale = [...listed.keys()].filter((id) => !except?.has(id) && !kept.get(id)?.reading.isCurrent());
     await Promise.all(stale.map((request_id) => this.#gather({ repository, request_id })));
-    return [...kept.values()].sort((a, b) => a.history.proposal.seq - b.history.proposal.seq);
+    return [...kept.values()]
+      .filter(({ id }) => !except?.has(id))
+      .sort((a, b) => a.history.proposal.seq - b.history.proposal.seq);
   }
 
   #keptFor(repository: string): Map<string, RequestFile> {

@@ -110,6 +110,12 @@ export const knownTip = async (reader: Reader, repository: string): Promise<Oid 
 export const unresolvedIntents = async (reader: Reader, repository: string): Promise<Entry<"intent">[]> =>
   ofKind((await reader.register(register.intents(repository))).values(), "intent");
 
+/** The ids of the requests that are being pushed. */
+export async function inFlight(reader: Reader, repository: string): Promise<Set<string>> {
+  const intents = await unresolvedIntents(reader, repository);
+  return new Set(intents.flatMap(({ payload }) => payload.changes.map(({ request_id }) => request_id)));
+}
+
 export async function troubleOf(reader: Reader, repository: string): Promise<Trouble | undefined> {
   const entry = (await reader.register(register.trouble)).get(repository);
   return (entry?.kind === "trouble" && entry.trouble) || undefined;

@@ -114,15 +114,8 @@ export class Lander {
     // What the new tip means for the other requests goes in with the receipt, so that no status falls between the two.
     // It is only a hint, which the next look corrects, so its failure must not cost the receipt.
     const news = promoter.board
-      .open(repository)
-      .then((files) =>
-        newsAfter(
-          this.#inspector,
-          policy,
-          to,
-          files.filter(({ id }) => !landing.has(id)),
-        ),
-      )
+      .open(repository, landing)
+      .then((files) => newsAfter(this.#inspector, policy, to, files))
       .catch(() => []);
     const [push, receipt] = await Promise.all([
       pushing,

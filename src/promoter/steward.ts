@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Authority, Sighting } from "../decide/facts.ts";
+import type { Evaluation } from "../decide/evaluate.ts";
+import type { Authority } from "../decide/facts.ts";
 import { GateError, messageOf } from "../errors.ts";
 import type { Mirror } from "../git/mirror.ts";
 import type { Draft, Trouble } from "../journal/entries.ts";
@@ -26,7 +27,7 @@ export class Steward {
   readonly #inspector: Inspector;
   readonly #lander: Lander;
   /** How each request stood when the remote was last asked about it. */
-  #seen = new Map<string, unknown>();
+  #seen = new Map<string, Evaluation>();
   #last?: Situation;
   #pollAt = 0;
   #failing?: { trouble: Trouble; since: number; retryAt: number };
@@ -83,15 +84,16 @@ export class Steward {
     const { journal, board, mirrors, witness } = promoter;
     const files = await board.open(repository);
     const isUnresolved = (await unresolvedIntents(journal.reading(), repository)).length > 0;
-    const lineup = isUnresolved ? undefined : await lineupOf(promoter, repository, authority, files);
+    const isHeld = isUnresolved || situation.holds.length > 0;
+    const lineup = isHeld ? undefined : await lineupOf(promoter, repository, authority, files);
     if (lineup && (await this.#keepQueue(lineup))) return undefined;
 
-    const landing = situation.holds.length === 0 ? lineup?.landing : undefined;
+    const landing = lineup?.landing;
     const adopting = this.#last?.freezer?.kind === "move" && !situation.freezer;
     const isPoll = isUnresolved || adopting || this.#failing !== undefined || Date.now() >= this.#pollAt;
     const members = new Set(landing?.changes.map(({ file }) => file));
     const due = files.filter(
-      (file) => isPoll || members.has(file) || this.#seen.get(file.id) !== markOf(file, authority),
+      (file) => isPoll || members.has(file) || isNew(file.under(authority), this.#seen.get(file.id)),
     );
     if (lineup) this.#lander.anticipate(authority.policy, lineup);
     if (!isPoll && due.length === 0) return undefined;
@@ -120,7 +122,7 @@ export class Steward {
 
     const sightings = await survey(promoter, this.#inspector, { authority, fetched, files: due, landing: members });
     await appendAsLeader(promoter, newsOf(sightings));
-    this.#remember(files, sightings, authority);
+    this.#remember(files, due, authority);
     if (isPoll) this.#pollAt = this.#nextPoll();
     if (!landing || landing.from !== fetched.tip) return undefined;
     return this.#lander.land(authority.policy, landing, sightings);
@@ -134,14 +136,21 @@ export class Steward {
     return (await appendAsLeader(this.#promoter, drafts)) === "appended";
   }
 
-  #remember(files: RequestFile[], sightings: Map<RequestFile, Sighting>, authority: Authority): void {
-    this.#seen = new Map(
-      files.map((file) => [file.id, sightings.has(file) ? markOf(file, authority) : this.#seen.get(file.id)]),
-    );
+  #remember(files: RequestFile[], seen: RequestFile[], authority: Authority): void {
+    for (const file of seen) this.#seen.set(file.id, file.under(authority));
+    const open = new Set(files.map(({ id }) => id));
+    for (const id of this.#seen.keys()) if (!open.has(id)) this.#seen.delete(id);
     this.#inspector.keepOnly(files);
   }
 }
 
-/** A request is looked at when it is proposed and when it becomes ready, so that landing it later costs little. */
-const markOf = (file: RequestFile, authority: Authority): unknown =>
-  file.dossier.sighting.doubt ? file : `${file.dossier.proposal.id} ${file.under(authority).ready}`;
+/**
+ * A request is looked at when it is proposed and when it becomes ready, so that landing it later costs little.
+ * One in doubt is looked at whenever anything arrives for it.
+ */
+function isNew(now: Evaluation, seen: Evaluation | undefined): boolean {
+  if (now === seen) return false;
+  return (
+    now.dossier.proposal.id !== seen?.dossier.proposal.id || now.ready !== seen.ready || "doubt" in now.dossier.sighting
+  );
+}

@@ -27,7 +27,7 @@ export const provenance = z.strictObject({
         run_id: line.optional(),
         model: line.optional(),
         url: url.optional(),
-        instructions: artifacts.optional(),
+        instructions: artifacts.max(100).optional(),
       }),
     )
     .max(100),

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Ledger } from "../../ledger/ledger.ts";
+import { inFlight } from "../../ledger/situation.ts";
 import type { Companion } from "../companion.ts";
 
 const ROUND_MS = 250;
@@ -7,8 +8,10 @@ const ROUND_MS = 250;
 async function evaluateQueues({ configs, situations, journal, board }: Ledger): Promise<void> {
   const config = configs.last;
   for (const [repository, { landing }] of config.policies) {
-    const authority = landing === "queue" && (await situations.authority(journal.reading(), config, repository));
-    if (authority) for (const file of await board.open(repository)) file.under(authority);
+    const reader = journal.reading();
+    const authority = landing === "queue" && (await situations.authority(reader, config, repository));
+    if (!authority) continue;
+    for (const file of await board.open(repository, await inFlight(reader, repository))) file.under(authority);
   }
 }
 
