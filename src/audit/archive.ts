@@ -6,7 +6,7 @@ import type { Link } from "./chain.ts";
 import type { Folder } from "./folder.ts";
 import type { Past } from "./past.ts";
 
-const RECENT_BYTES = 4 * 1024 * 1024;
+const RECENT_BYTES = 1024 * 1024;
 
 /**
  * An export's journal, under indexes rebuilt from its lines. Only places are kept for good: an entry that has not been
