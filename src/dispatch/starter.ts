@@ -69,7 +69,7 @@ export class Starter {
 
     const about = { repository, check, commit: job.commit, job: job.id };
     if ((await timesLost(ledger.journal.reading(), job)) > policy.limits.retries) {
-      const remedy = `Read the runs of ${workflow} on the forge. To try again, run: gate stop ${job.id}`;
+      const remedy = `Read the runs of ${workflow} on the forge. To try again, run: gate stop ${job.id} --reason TEXT`;
       log.error({ ...about, remedy }, "a workflow never reports, and is not started again");
       return this.#hold(runner, job, SET_ASIDE_SECONDS);
     }

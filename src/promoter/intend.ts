@@ -13,7 +13,7 @@ import type { Landing } from "../queue/lineup.ts";
 import { checksOf, evidenceOn, queueChecks } from "../queue/runs.ts";
 import { idOf } from "../records/envelope.ts";
 import type { IntendedChange, Intent } from "../records/statements.ts";
-import { type Promoter, statement } from "./context.ts";
+import { appendAsLeader, type Promoter, statement } from "./context.ts";
 import { type Inspector, lostAmong } from "./inspector.ts";
 
 export interface Plan {
@@ -155,9 +155,9 @@ export async function intend(promoter: Promoter, inspector: Inspector, plan: Pla
   for (;;) {
     const decision = await decide(promoter, inspector, plan);
     if (typeof decision === "string") return decision;
-    if (await promoter.witness.check(promoter.journal)) return "overtaken";
+    if ((await promoter.witness.check(promoter.journal)) || !promoter.term.isHeld()) return "overtaken";
     const draft = await statement(promoter, "intent", decision.intent);
-    if ((await promoter.journal.append([draft], decision.guards)) === "appended")
+    if ((await appendAsLeader(promoter, [draft], decision.guards)) === "appended")
       return { id: idOf(draft.jws), payload: decision.intent };
   }
 }

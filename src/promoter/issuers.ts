@@ -30,7 +30,7 @@ function recall(file: string): Map<string, Seen> {
   }
 }
 
-const instances = new WeakMap<Ledger, Issuers>();
+const instances = new WeakMap<Ledger["journal"], Issuers>();
 
 /**
  * The promoter's own knowledge of OIDC issuers' keys. A key vouches for a record if the promoter saw the issuer publish
@@ -44,10 +44,10 @@ export class Issuers {
   readonly #proofs = new WeakMap<Received, { address: string; key: IssuerKey }>();
   readonly #writes = new Serial();
 
-  /** One for each promoter, whatever its repositories. */
+  /** One for each promoter, through all its repositories and terms. */
   static of(ledger: Ledger): Issuers {
-    const issuers = instances.get(ledger) ?? new Issuers(ledger);
-    instances.set(ledger, issuers);
+    const issuers = instances.get(ledger.journal) ?? new Issuers(ledger);
+    instances.set(ledger.journal, issuers);
     return issuers;
   }
 

@@ -1,9 +1,8 @@
-import { calculateJwkThumbprint } from "jose/jwk/thumbprint";
 import { compactVerify } from "jose/jws/compact/verify";
 import { importJWK } from "jose/key/import";
 import * as z from "zod";
 import { GateError } from "../errors.ts";
-import { publicJwk } from "../policy/public-key.ts";
+import { publicJwk, thumbprint } from "../policy/public-key.ts";
 import { some } from "../text.ts";
 import { type Purpose, peek, typOf } from "./envelope.ts";
 import { line, seconds } from "./fields.ts";
@@ -21,6 +20,7 @@ const ciHeaderSchema = headerSchema
   .refine(({ jwk, oidc }) => !jwk === !oidc, "jwk and oidc go together");
 const headerSchemaOf = (purpose: Purpose): z.ZodType<z.infer<typeof ciHeaderSchema>> =>
   purpose === "evidence" || purpose === "access" ? ciHeaderSchema : headerSchema;
+const statementSchema = z.looseObject({ aud: line });
 const tokenSchema = z.strictObject({ aud: line, iat: seconds, exp: seconds, jti: line.optional() });
 
 export interface Parsed<P> {
@@ -93,9 +93,9 @@ export async function verifyStatement<S extends keyof Statements>(
   audience: string,
   keys: PublicJwk[],
 ): Promise<Statement<S> | undefined> {
-  const { kid, payload } = parse(purpose, jws, z.looseObject({ aud: line }));
+  const { kid, payload } = parse(purpose, jws, statementSchema);
   for (const jwk of keys) {
-    if (kid !== (await calculateJwkThumbprint(jwk))) continue;
+    if (kid !== thumbprint(jwk)) continue;
     if (payload.aud === audience && (await isSignedBy(jws, jwk))) return payload as unknown as Statement<S>;
   }
   return undefined;

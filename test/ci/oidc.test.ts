@@ -8,6 +8,7 @@ import { Journal } from "../../src/journal/journal.ts";
 import { nowInSeconds, peek } from "../../src/records/envelope.ts";
 import { isIssued } from "../../src/records/oidc-verify.ts";
 import { generateKey } from "../../src/records/signer.ts";
+import { Export } from "../audit/support.ts";
 import { folderOf, passing, suite } from "../reports/support.ts";
 import { Issuer, PINS } from "../support/issuer.ts";
 import { eventually } from "../support/processes.ts";
@@ -178,6 +179,22 @@ describe("the promoter", () => {
     issuer.isDown = false;
     await world.lands(change);
   });
+});
+
+test("an export verifies with the issuer gone, and only with the keys that the intent names", async () => {
+  const { world, issuer, change, attest } = await scene();
+  await attest();
+  await world.review(change);
+  await world.lands(change);
+  await issuer.rotate();
+  issuer.isDown = true;
+  const exported = await Export.of(world);
+  await exported.verify();
+  const withAnotherKey = (entries) => {
+    const [named] = entries.find(({ kind }) => kind === "intent").payload.issuer_keys;
+    named.jwk = { ...issuer.keys[0].jwk, kid: named.jwk.kid };
+  };
+  expect(await exported.faultAfter(withAnotherKey)).toContain("check_missing");
 });
 
 describe("gate attest", () => {
