@@ -7,7 +7,7 @@ import { MAIN } from "../support/repo.ts";
 import { GATE_ID, REPOSITORY } from "../support/world.ts";
 
 const TRICKS = {
-  forgePermits: 6,
+  forgePermits: 4,
   forgeQueuePass: 3,
   forgeRun: 2,
   forgeLanding: 2,
@@ -20,6 +20,8 @@ const TRICKS = {
   unfile: 1,
   damageBlob: 1,
 };
+
+const INDEXES = ["topics", "registers"];
 
 const withPayload = (jws, payload) =>
   jws
@@ -98,7 +100,10 @@ export class Intruder {
       await this.#appendForged(reworded(permit, pairs));
   }
 
-  forgePermits = (change) => this.#copyPermits(["verdict", "evidence", "approval"], asIf(this.#model, change));
+  async forgePermits() {
+    for (const change of this.#unearned.filter(() => this.#dice.oneIn(2)))
+      await this.#copyPermits(["verdict", "evidence", "approval"], asIf(this.#model, change));
+  }
 
   async forgeQueuePass() {
     for (const { steps } of ofKind(this.#entries, "run"))
@@ -122,7 +127,7 @@ export class Intruder {
       repository: REPOSITORY,
       target_ref: MAIN,
       from: this.#world.tip(),
-      to: candidate,
+      to: this.#dice.pick([candidate, this.#world.tip()]),
       intent: sha256(id),
       changes,
       records: [],
@@ -151,15 +156,21 @@ export class Intruder {
 
   duplicate = () => this.#append(draftOf(this.#anyEntry()));
 
+  /** This and `drop` keep the indexes in step. Otherwise the gate would just stop, and later tricks go untried. */
   async reorder() {
-    const rows = await this.#db("journal").whereIn("seq", [this.#anyEntry().seq, this.#anyEntry().seq]);
-    for (const [i, { seq }] of rows.entries()) await this.#rewrite(seq, rows.at(-1 - i).line);
+    const [one, other] = [this.#anyEntry(), this.#anyEntry()];
+    await this.#rewrite(one.seq, JSON.stringify({ ...reworded(other, []), seq: one.seq }));
+    await this.#rewrite(other.seq, JSON.stringify({ ...reworded(one, []), seq: other.seq }));
+    for (const table of INDEXES) {
+      const rows = await this.#db(table).whereIn("seq", [one.seq, other.seq]).select();
+      await this.#db(table).whereIn("seq", [one.seq, other.seq]).delete();
+      for (const row of rows) await this.#db(table).insert({ ...row, seq: one.seq + other.seq - row.seq });
+    }
   }
 
-  drop() {
-    return this.#db("journal")
-      .where({ seq: this.#dice.pick(this.#entries.slice(0, -1)).seq })
-      .delete();
+  async drop() {
+    const { seq } = this.#dice.pick(this.#entries.slice(0, -1));
+    for (const table of ["journal", ...INDEXES]) await this.#db(table).where({ seq }).delete();
   }
 
   /** Real permits, filed under another change. */
@@ -176,7 +187,7 @@ export class Intruder {
   }
 
   async unfile() {
-    const table = this.#dice.pick(["topics", "registers"]);
+    const table = this.#dice.pick(INDEXES);
     await this.#db(table)
       .where(this.#dice.pick(await this.#db(table)))
       .delete();
