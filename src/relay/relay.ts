@@ -66,7 +66,10 @@ export class Relay {
       const number = file.history.proposal.signer === this.#name && numberIn(source);
       if (number) await this.#withdrawIfUnwanted(pass, file, number, listed.get(number)).catch(failed(number));
     }
-    for (const pull of pulls) await this.#consider(pass, pull).catch(failed(pull.number));
+    for (const pull of pulls) {
+      this.#station.signal.throwIfAborted();
+      await this.#consider(pass, pull).catch(failed(pull.number));
+    }
 
     const refusals = new Map<number, Refusal>();
     for (const [key, { refusal }] of this.#rulings.notes) {
