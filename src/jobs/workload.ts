@@ -6,7 +6,7 @@ import type { Config } from "../home/home.ts";
 import type { Reading } from "../journal/shelves.ts";
 import type { RequestFile } from "../ledger/board.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import { type Situation, unresolvedIntents } from "../ledger/situation.ts";
+import { inFlight, type Situation } from "../ledger/situation.ts";
 import { type Lineup, lineupOf } from "../queue/lineup.ts";
 import { type JudgedRun, runEntries } from "../queue/runs.ts";
 
@@ -33,8 +33,8 @@ async function gather(ledger: Ledger, config: Config, repository: string): Promi
   const situation = await ledger.situations.of(reading, config, repository);
   if (!situation) return undefined;
   const { authority, holds } = situation;
-  const [intents] = await Promise.all([unresolvedIntents(reading, repository), runEntries(reading, repository)]);
-  const files = (await ledger.board.open(repository)).filter(({ history }) => !history.intent);
+  const [landing] = await Promise.all([inFlight(reading, repository), runEntries(reading, repository)]);
+  const files = await ledger.board.open(repository, landing);
   const lineup =
     authority.policy.landing === "queue" ? await lineupOf(ledger, repository, authority, files) : undefined;
   const { planned } = lineup ?? {};
@@ -44,7 +44,7 @@ async function gather(ledger: Ledger, config: Config, repository: string): Promi
     files,
     lineup,
     running: planned?.runs.filter((run) => run.outcome === "running" && isWanted(planned.line, run)) ?? [],
-    isQueueOpen: holds.length === 0 && intents.length === 0,
+    isQueueOpen: holds.length === 0 && landing.size === 0,
     checks: files.flatMap((file) =>
       checksWanted(file.under(authority)).map((need) => ({ ...need, seq: file.history.proposal.seq })),
     ),
