@@ -27,12 +27,16 @@ export class Snapshot {
     // After a failure or an interruption, nothing is known of the folder.
     this.#shown = undefined;
     if (!shown) await this.#empty();
-    await this.#git.run(["read-tree", "--reset", "-u", commit], options).catch(unwritableTree);
+    // Given both commits, git looks at no file that they share.
+    await this.#git
+      .run(["read-tree", "--reset", "-u", ...(shown ? [shown] : []), commit], options)
+      .catch(unwritableTree);
     this.#shown = commit;
   }
 
-  /** For when something may have written to the folder. Edited files are mended by `show` anyway. */
-  async sweep(source: Git): Promise<void> {
+  /** Undoes whatever was written to the folder, by looking at every file. It is for a reader that no sandbox held. */
+  async mend(source: Git, commit: Oid): Promise<void> {
+    await this.#git.run(["read-tree", "--reset", "-u", commit], this.#optionsFor(source));
     await this.#git.run(["clean", "-ffdxq"], this.#optionsFor(source));
   }
 

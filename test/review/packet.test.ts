@@ -1,5 +1,5 @@
-import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { changeIn } from "../../src/client/change.ts";
 import { changedLines } from "../../src/git/changes.ts";
@@ -125,4 +125,17 @@ test("a snapshot holds a symlink as text, and recovers from a tree that cannot b
   await expect(snapshot.show(source, unwritable)).rejects.toMatchObject({ code: "object_invalid" });
   await snapshot.show(source, sound);
   expect(readFileSync(join(dir, "files/link"), "utf8")).toBe("../git/config");
+});
+
+test("a snapshot follows files that change, go, or turn into folders and back", async () => {
+  const [repo, dir] = [new Repo(scratch()), scratch()];
+  const [snapshot, source] = [new Snapshot(join(dir, "git"), join(dir, "files")), new Git(repo.dir)];
+  const trees = [{ a: "1", "b/c": "2", d: "3", same: "s" }, { "a/x": "4", b: "5", d: "6", same: "s" }, { a: "7" }];
+  for (const [i, tree] of [...trees, ...trees.toReversed()].entries()) {
+    await snapshot.show(source, repo.commit(`refs/heads/step-${i}`, [], tree));
+    const entries = readdirSync(join(dir, "files"), { recursive: true, withFileTypes: true });
+    const files = entries.filter((entry) => entry.isFile()).map(({ parentPath, name }) => join(parentPath, name));
+    const read = files.map((file) => [relative(join(dir, "files"), file), readFileSync(file, "utf8")]);
+    expect(Object.fromEntries(read)).toEqual(tree);
+  }
 });

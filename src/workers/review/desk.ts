@@ -59,7 +59,7 @@ export class Desk {
 
   async show(source: Git, commit: Oid, signal?: AbortSignal): Promise<void> {
     await this.#snapshot.show(source, commit, signal);
-    if (!this.#confinement.sandbox.isolated) await this.#snapshot.sweep(source);
+    if (!this.#confinement.sandbox.isolated) await this.#snapshot.mend(source, commit);
   }
 
   /** Starting a sandbox takes longer than all else that a review needs, so it is done ahead. Each serves one run. */
