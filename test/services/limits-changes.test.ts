@@ -32,6 +32,21 @@ function afterUndoing(world, folder) {
   return world.push({ scratch: null, "src/small.ts": "small\n" }, { parents: [first.candidate] });
 }
 
+/** As many changes of one file, from one git. */
+function pushMany(world, count) {
+  const { subject, base, by } = world.push();
+  const refOf = (i) => `refs/heads/agents/${by}/open-${i}`;
+  const commits = times(count, (i) => [
+    `commit ${refOf(i)}\nmark :1\ncommitter T <t@example.invalid> 1800000000 +0000\ndata 0\nfrom ${base}\n`,
+    `M 100644 inline src/${i}\ndata <<END\n${i}\nEND\n\nget-mark :1\n`,
+  ]);
+  const candidates = world.remote.git(["fast-import", "--quiet"], commits.flat().join("")).split("\n");
+  return candidates.map((candidate_commit, i) => {
+    const id = `open-${i}`;
+    return { by, id, ref: refOf(i), subject: { ...subject, request_id: id, candidate_commit } };
+  });
+}
+
 /** Asserts the refusal and its cause, and that the journal gained nothing of the change's size. */
 async function isTooLarge(world, change, cause, code = "too_large") {
   expect((await refused(world.submit(change), code)).message).toMatch(cause);
@@ -72,7 +87,8 @@ test("a small change cannot bring a large one into the journal through its earli
 });
 
 test("a huge commit is not held, nor many large ones read to the end", async () => {
-  const world = await cappedWorld({ lowered: { objectBytes: 4 * MiB, historyBytes: 16 * MiB } });
+  // The git of a remote on a path would run under the gate's cap.
+  const world = await cappedWorld({ http: true, lowered: { objectBytes: 4 * MiB, historyBytes: 16 * MiB } });
   const { objectBytes, historyBytes } = world.limits;
   await isTooLarge(world, afterCommits(world, [Buffer.alloc(objectBytes, "m")]), /commit \w+ is over the limit/);
   const large = Array(1 + historyBytes / (objectBytes / 2)).fill(Buffer.alloc(objectBytes / 2, "m"));
@@ -104,13 +120,13 @@ test("a remote that says nothing is given up on", async () => {
 
 test("a builder with too many open requests makes room by withdrawing one, and no other is held up", async () => {
   const world = await cappedWorld({ lowered: { openRequestsPerBuilder: 3 } });
-  const change = world.push();
-  const requests = times(world.limits.openRequestsPerBuilder, (i) => `open-${i}`);
-  for (let i = 0; i < requests.length; i += 100)
-    await Promise.all(requests.slice(i, i + 100).map((request_id) => world.submit(change, { request_id })));
+  const open = pushMany(world, world.limits.openRequestsPerBuilder);
+  for (let i = 0; i < open.length; i += 500)
+    await Promise.all(open.slice(i, i + 500).map((each) => world.submit(each)));
 
+  const change = world.push();
   await isTooLarge(world, change, /open requests/);
   await world.propose(undefined, { by: "bo" });
-  await world.withdraw({ ...change, id: requests[0] });
+  await world.withdraw(open[0]);
   await world.submit(change, { title: "Now there is room" });
 });
