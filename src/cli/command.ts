@@ -37,6 +37,14 @@ export class GateCommand extends Command {
     throw new GateError("usage", problem, `For options and examples, run: ${this.path} --help`);
   }
 
+  /** An empty address, path or name is a shell variable that was never set, and must not pass for a default. */
+  refuseEmptyValues(): void {
+    const isEmpty = (option: Option): boolean =>
+      this.getOptionValueSource(option.attributeName()) === "cli" && this.getOptionValue(option.attributeName()) === "";
+    const empty = this.options.find((option) => isEmpty(option) && !option.flags.endsWith("<text>"));
+    if (empty) this.error(`option '${empty.flags}' is empty. Is a shell variable not set?`);
+  }
+
   example(...commands: string[]): this {
     this.examples.push(...commands);
     return this.addHelpText("after", `\nExamples:\n${commands.map((command) => `  ${command}`).join("\n")}`);

@@ -16,6 +16,7 @@ import { ask, hasTerminal } from "./prompt.ts";
 import { changeLines, sinceLines } from "./render/change.ts";
 import { detailLines } from "./render/detail.ts";
 import type { InRepository } from "./request.ts";
+import { assertRole } from "./role.ts";
 import { hexPrefix } from "./values.ts";
 
 /** A person's signature lets a change land, so it is given only to a change that was put before them. */
@@ -93,6 +94,8 @@ export async function consent(
 ): Promise<Subject | undefined> {
   const subject = subjectOf(detail.status);
   const named = options.commit === subject.candidate_commit;
+  // Given in full, it goes to the gate whoever signs it, so that an agent's attempt is journaled.
+  if (!named) assertRole(await client.me(), "approver");
   const asking = !named && hasTerminal();
   const lines = await briefing(client, detail).catch((error) => {
     if (!(error instanceof GateError && error.code === "too_large")) throw error;

@@ -15,6 +15,14 @@ export const integerFrom =
     throw new InvalidArgumentError(`It must be a whole number, ${least} or more.`);
   };
 
+export const oneOf =
+  <T extends string>(choices: readonly T[]) =>
+  (value: string): T => {
+    const chosen = choices.find((choice) => choice === value);
+    if (chosen) return chosen;
+    throw new InvalidArgumentError(`Allowed choices are ${choices.join(", ")}.`);
+  };
+
 const UNIT_SECONDS: Record<string, number> = { "": 1, s: 1, m: 60, h: 3600, d: 86_400 };
 
 /** A length of time, in seconds. */

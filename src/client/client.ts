@@ -1,6 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { sha256 } from "../digest.ts";
 import { GateError } from "../errors.ts";
+import { isLoopback } from "../loopback.ts";
 import { COLLECTIONS, nowInSeconds, peek } from "../records/envelope.ts";
 import type { Fields, Kind, Payload } from "../records/schemas.ts";
 import { type PrivateJwk, type Signer, signerOf } from "../records/signer.ts";
@@ -8,7 +9,7 @@ import type { Detail, EvidenceList } from "../views/detail.ts";
 import type { Accepted, GateInfo, Me } from "../views/gate.ts";
 import type { Heartbeat, Job, Queue } from "../views/jobs.ts";
 import type { State, Status, StatusList } from "../views/status.ts";
-import { bodyOf, type Call, exchange, isLoopback, jsonOf } from "./transport.ts";
+import { bodyOf, type Call, exchange, gateAt, jsonOf } from "./transport.ts";
 
 export interface ClientOptions {
   url: string;
@@ -53,7 +54,7 @@ function parseUrl({ url, allowHttp }: ClientOptions): URL {
   if (!parsed || !/^https?:$/.test(parsed.protocol)) {
     throw new GateError("usage", `${url} is not an http or https address.`, "Give one such as http://127.0.0.1:8470");
   }
-  if (parsed.protocol === "http:" && !isLoopback(parsed) && !allowHttp) {
+  if (parsed.protocol === "http:" && !isLoopback(parsed.hostname) && !allowHttp) {
     throw new GateError(
       "usage",
       `${parsed.origin} is plain HTTP to another host, which would expose the access token.`,
@@ -78,7 +79,7 @@ export class GateClient {
 
   /** The gate's id and public keys. */
   async gate(): Promise<GateInfo> {
-    this.#gate ??= await jsonOf<GateInfo>(this.url, await exchange(this.url, { path: "/v1/gate" }));
+    this.#gate ??= await gateAt(this.url);
     return this.#gate;
   }
 

@@ -100,13 +100,18 @@ async function checkoutOf(clone: Clone, repository: RepositoryView, lane: string
 async function forkPoint({ clone, head, remote, tips }: Checkout, target: string): Promise<Oid> {
   const tip = tips.get(target);
   if (!tip) {
-    throw new GateError("not_found", `The remote ${remote} has no ${target}.`, "Check that this is the right clone.");
+    const remedy = "Check that this is the right clone. If it is, an operator corrects target in the policy.";
+    throw new GateError("not_found", `The remote ${remote} has no ${target}, which the gate protects.`, remedy);
   }
   if (!(await clone.commit(tip))) await fetchObjects(clone, remote, target);
   const [base, ...others] = await clone.mergeBases(tip, head);
   const [commit, branch] = [`Commit ${short(head)}`, branchName(target)];
+  if (!base && (await clone.isShallow())) {
+    const remedy = `Fetch its history, then propose again: ${shellWords("git", "fetch", "--unshallow", remote)}`;
+    throw new GateError("not_descendant", `This clone is too shallow to show where it left ${branch}.`, remedy);
+  }
   if (!base) {
-    const remedy = `Build on ${branch}. If this clone is shallow, first run: ${shellWords("git", "fetch", "--unshallow", remote)}`;
+    const remedy = `Make the change on a branch that starts from ${branch}.`;
     throw new GateError("not_descendant", `${commit} shares no history with ${branch}.`, remedy);
   }
   if (others.length > 0) {

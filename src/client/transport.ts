@@ -2,7 +2,7 @@ import type { IncomingMessage } from "node:http";
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { type ErrorCode, GateError, messageOf } from "../errors.ts";
-import type { ProblemBody } from "../views/gate.ts";
+import type { GateInfo, ProblemBody } from "../views/gate.ts";
 
 export interface Call {
   method?: "GET" | "POST" | "PUT" | "DELETE";
@@ -15,8 +15,6 @@ export interface Call {
 
 /** How long a gate may say nothing, on top of any wait that the call asks for. */
 const SILENCE_SECONDS = 660;
-
-export const isLoopback = ({ hostname }: URL): boolean => /^(localhost|\[::1\]|127(\.\d+){3})$/.test(hostname);
 
 const unreachable = (url: URL, what: string, cause?: unknown): GateError =>
   new GateError(
@@ -63,4 +61,12 @@ export async function exchange(base: URL, call: Call): Promise<IncomingMessage> 
   const { code, detail, remedy } = await jsonOf<Partial<ProblemBody>>(base, reply);
   if (!code || !detail || !remedy) throw unreachable(base, `answered ${reply.statusCode} with no reason`);
   throw new GateError(code as ErrorCode, detail, remedy);
+}
+
+/** Every gate answers this call, so one that is not found means a wrong address, such as the dashboard's. */
+export async function gateAt(base: URL): Promise<GateInfo> {
+  const reply = await exchange(base, { path: "/v1/gate" }).catch((error) => {
+    throw error.code === "not_found" ? unreachable(base, `has no API below ${base.pathname}`) : error;
+  });
+  return jsonOf(base, reply);
 }

@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Oid } from "../change/types.ts";
 import { GateError } from "../errors.ts";
@@ -10,7 +11,7 @@ export interface Branch {
   upstream?: { remote: string; ref: string };
 }
 
-/** Unlike the gate's own git, this one has the user's settings and credentials. It never moves a ref or a file. */
+/** Unlike the gate's own git, this one has the user's settings and credentials. */
 function runGit(dir: string, args: string[], options: GitOptions): Promise<GitResult> {
   const env = { ...process.env, LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0", GIT_NO_REPLACE_OBJECTS: "1", ...options.env };
   const child = spawn("git", args, { cwd: dir, env });
@@ -31,6 +32,8 @@ export class Clone {
 
   /** The repository that holds `dir`, if any does. */
   static async at(dir: string): Promise<Clone | undefined> {
+    // Starting a program in what is not a folder fails just as if git were not installed.
+    if (!existsSync(`${dir}/`)) return undefined;
     const { code, stdout, stderr } = await runGit(dir, ["rev-parse", "--show-cdup"], { mayFail: true });
     if (code === 0) return new Clone(resolve(dir, stdout.toString().trim()));
     if (stderr.includes("not a git repository")) return undefined;
@@ -72,6 +75,10 @@ export class Clone {
   async modified(): Promise<string[]> {
     const { stdout } = await this.run(["status", "--porcelain", "-z", "--no-renames", "--untracked-files=no"]);
     return Array.from(stdout.toString().matchAll(/.. ([^\0]+)\0/g), ([, path = ""]) => path);
+  }
+
+  async isShallow(): Promise<boolean> {
+    return (await this.lines(["rev-parse", "--is-shallow-repository"])).includes("true");
   }
 
   async mergeBases(a: Oid, b: Oid): Promise<Oid[]> {

@@ -5,6 +5,7 @@ import { isPath, protocolOf } from "../git/remote.ts";
 import { policySchema } from "../policy/schema.ts";
 import { name as validName } from "../records/fields.ts";
 import { laneOf, teamOf } from "./enrol.ts";
+import { USUAL_TARGET } from "./init-target.ts";
 import { parseYaml, valueOrThrow } from "./yaml.ts";
 
 export interface Protected {
@@ -100,7 +101,7 @@ function addressOf(remote: string): string {
 }
 
 /** A valid policy that names everyone by the team of their role. */
-export function starterPolicy({ remote, target = "main", ...named }: Protected, duties = USUAL): StarterPolicy {
+export function starterPolicy({ remote, target = USUAL_TARGET, ...named }: Protected, duties = USUAL): StarterPolicy {
   const address = addressOf(remote);
   const repository = named.repository ?? /([^/:]*?)(?:\/?\.git)?\/*$/.exec(address)?.[1] ?? "";
   const misnamed = validName.safeParse(repository).error?.issues[0];

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { isLoopback } from "../loopback.ts";
 import { loosePins } from "./oidc-trust.ts";
 
 const PROVIDERS = {
@@ -28,7 +29,7 @@ export interface Issuer {
 function isSafeAddress(text: string): boolean {
   if (!URL.canParse(text)) return false;
   const { protocol, hostname, username, password } = new URL(text);
-  const isLocal = protocol === "http:" && /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
+  const isLocal = protocol === "http:" && isLoopback(hostname);
   return (protocol === "https:" || isLocal) && !username && !password;
 }
 

@@ -26,6 +26,7 @@ test("init and key new are all it takes to make a home that passes its check", a
     "
     Made the gate acme in gate
     It protects refs/heads/main of shop, by the policy in gate/policy/shop.yaml
+    If the branch has another name, such as master, correct target there.
 
     Give the gate its credentials:
       one that can only read in gate/secrets/api/shop.token

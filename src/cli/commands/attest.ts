@@ -12,6 +12,7 @@ import { command } from "../command.ts";
 import { type Connection, connect } from "../connect.ts";
 import { indented } from "../lines.ts";
 import { EXIT, type Printing, print, warn } from "../output.ts";
+import { assertRole } from "../role.ts";
 import { integerFrom, repeated } from "../values.ts";
 
 interface Options extends Connection, Printing {
@@ -65,13 +66,8 @@ async function commitOf(named: string | undefined, clone: Clone | undefined): Pr
 function checkOf({ name, checks }: RepositoryView, wanted: string): Check {
   const check = checks.find((each) => each.name === wanted);
   if (check) return check;
-  const remedy =
-    checks.length > 0
-      ? `Name one of: ${some(
-          checks.map((each) => each.name),
-          10,
-        )}`
-      : "Add it to the policy.";
+  const names = checks.map((each) => each.name);
+  const remedy = names.length > 0 ? `Name one of: ${some(names, 10)}` : "Add it to the policy.";
   throw new GateError("not_permitted", `The policy of ${name} has no check ${wanted}.`, remedy);
 }
 
@@ -128,7 +124,9 @@ export default command("attest", "runner")
       : await Promise.all([connect(options), Clone.at(process.cwd())]);
     const commit = await commitOf(options.commit, clone);
     if (clone) await assertPristine(clone, commit);
-    const repository = await findRepository(await client.me(), options.repository, clone);
+    const me = await client.me();
+    if (argv.length > 0) assertRole(me, "runner");
+    const repository = await findRepository(me, options.repository, clone);
     const check = checkOf(repository, options.check);
     const ran = argv.length > 0 ? commandLine(argv) : options.command;
     if (check.run && check.run !== ran)

@@ -1,17 +1,19 @@
 import { randomBytes } from "node:crypto";
+import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { InvalidArgumentError, Option } from "commander";
 import { shellWords } from "../../client/wording.ts";
 import { GateError } from "../../errors.ts";
-import { protocolOf } from "../../git/remote.ts";
+import { isPath, protocolOf } from "../../git/remote.ts";
 import { initHome } from "../../home/init.ts";
 import { type Protected, starterPolicy } from "../../home/init-policy.ts";
+import { targetAt } from "../../home/init-target.ts";
 import { settingsSchema } from "../../home/settings.ts";
 import { line, name } from "../../records/fields.ts";
 import { command } from "../command.ts";
 import { type FleetOptions, fleetLines, makeFleet } from "../fleet/init.ts";
 import { type Line, section } from "../lines.ts";
-import { type Printing, print } from "../output.ts";
+import { type Printing, print, warn } from "../output.ts";
 import { fitting, integerFrom, listed } from "../values.ts";
 
 interface Options extends Partial<Protected>, FleetOptions, Printing {
@@ -66,7 +68,8 @@ function isFleet(options: Options): boolean {
 
 async function init(options: Options): Promise<void> {
   const { home, id = `gate-${randomBytes(4).toString("hex")}`, remote, repository, target, listen } = options;
-  const guarded = remote ? { remote, repository, target } : undefined;
+  const known = target ?? (remote && (await targetAt(remote)));
+  const guarded = remote ? { remote, repository, target: known } : undefined;
   const made = isFleet(options) && guarded ? await makeFleet(id, guarded, options) : undefined;
   const policy = made?.policy ?? (guarded && starterPolicy(guarded));
   if (!made) initHome(home, id, policy, { listen });
@@ -75,9 +78,12 @@ async function init(options: Options): Promise<void> {
     policy
       ? `It protects ${policy.target} of ${policy.repository}, by the policy in ${join(home, policy.file)}`
       : `Write a policy for each repository in ${join(home, "policy")}`,
+    ...(policy && !known ? ["If the branch has another name, such as master, correct target there."] : []),
     ...(policy && remote ? credentialSteps(home, remote, policy.repository) : []),
     ...(made ? fleetLines(made.fleet, home) : firstSteps(home)),
   ]);
+  if (remote && isPath(remote) && !existsSync(remote))
+    warn(`There is nothing at ${resolve(remote)}. If you meant an address, correct remote in the policy.`);
 }
 
 export default command("init", "operator")
@@ -94,7 +100,7 @@ export default command("init", "operator")
   )
   .option("--remote <url>", "also write a starter policy for this repository")
   .option("--repository <name>", "that repository's name (default: the last part of its address)")
-  .option("--target <branch>", "the branch to protect there (default: main)")
+  .option("--target <branch>", "the branch to protect there (default: main, or for a path with no main, its HEAD)")
   .option("--builders <count>", "how many coding agents to enrol", builderCount)
   .option("--reviewers <list>", "claude, codex or a program's path, with commas between", words)
   .option("--check <command>", "the command that tests a change", fitting(line))

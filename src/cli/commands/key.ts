@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { Option } from "commander";
-import { shellWords } from "../../client/wording.ts";
+import { exported, shellWords } from "../../client/wording.ts";
 import { GateError } from "../../errors.ts";
 import {
   enrolment,
@@ -18,14 +18,15 @@ import type { Identity } from "../../policy/identity.ts";
 import { mayRead } from "../../policy/keyring.ts";
 import { thumbprint } from "../../policy/public-key.ts";
 import { nowInSeconds } from "../../records/envelope.ts";
-import { ROLES, type Role, role, name as validName } from "../../records/fields.ts";
+import { ROLES, type Role, name as validName } from "../../records/fields.ts";
 import { generateKey, publicPart } from "../../records/signer.ts";
 import { plural } from "../../text.ts";
 import { command, type GateCommand } from "../command.ts";
+import { urlOf } from "../fleet/places.ts";
 import { type Line, section } from "../lines.ts";
 import { type Keeping, type KeptKey, keepKey } from "../new-key.ts";
 import { type Printing, print } from "../output.ts";
-import { duration, fitting, listed } from "../values.ts";
+import { duration, fitting, listed, oneOf } from "../values.ts";
 
 interface NewOptions extends Keeping, Printing, Pick<Profile, "family" | "owner"> {
   role: Role[];
@@ -40,13 +41,12 @@ interface HomeOptions extends Printing {
   home: string;
 }
 
-const roles = (value: string, earlier?: string[]): Role[] => [...new Set(listed(value, earlier))].map(fitting(role));
+const roles = (value: string, earlier?: string[]): Role[] => [...new Set(listed(value, earlier))].map(oneOf(ROLES));
 
 const described = ({ file, encrypted }: KeptKey): string => `${file}${encrypted ? " (encrypted)" : ""}`;
 
 function useOf(name: string, { file }: KeptKey, home?: Home): Line[] {
-  const url = home ? [`GATE_URL=http://${home.settings.listen.replace(/^(0\.0\.0\.0|\[::\])/, "127.0.0.1")}`] : [];
-  return section(`To act as ${name}:`, [shellWords("export", ...url, `GATE_KEY=${file}`)]);
+  return section(`To act as ${name}:`, [exported({ ...(home && { GATE_URL: urlOf(home.settings) }), GATE_KEY: file })]);
 }
 
 /** The policies that are to name a new identity. Among several repositories, that is for the operator to say. */

@@ -54,16 +54,15 @@ async function commitCheckedOut(): Promise<string> {
   throw new GateError("bad_input", `What is checked out differs from its commit in ${some(modified)}`, remedy);
 }
 
-function onlyReview({ name, repositories }: Me, repository: string): string {
-  const [first, ...others] = repositories.find((each) => each.name === repository)?.reviews ?? [];
+function reviewMeant({ name, repositories }: Me, repository: string, named?: string): string {
+  const reviews = repositories.find((each) => each.name === repository)?.reviews ?? [];
+  const [first, ...others] = reviews;
   if (!first)
     throw new GateError("not_permitted", `${name} gives no review in ${repository}.`, "Use a reviewer's key.");
-  if (others.length === 0) return first;
-  throw new GateError(
-    "usage",
-    `${name} may give each of ${[first, ...others].join(", ")}.`,
-    "Say which with --review NAME",
-  );
+  if (named && !reviews.includes(named))
+    throw new GateError("not_permitted", `${name} gives no review ${named}.`, `Name one of: ${reviews.join(", ")}`);
+  if (named || others.length === 0) return named ?? first;
+  throw new GateError("usage", `${name} may give each of ${reviews.join(", ")}.`, "Say which with --review NAME");
 }
 
 function resolvedBy(prefix: string, { objections, verdicts, status }: Detail): string {
@@ -104,7 +103,7 @@ export default command("verdict", "reviewer")
     const [client, commit] = await Promise.all([connect(options), options.commit ?? commitCheckedOut()]);
     const detail = await client.detail(await requestMeant(client, id, options));
     const subject = subjectNamed(detail, { commit, base: options.base });
-    const review = options.review ?? onlyReview(await client.me(), subject.repository);
+    const review = reviewMeant(await client.me(), subject.repository, options.review);
     const { incomplete: stop_cause, model: model_observed } = options;
     const state = stop_cause ? "failed" : "completed";
     const posted = await client.post("verdict", {

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { userInfo } from "node:os";
 import { dirname, join, resolve, sep } from "node:path";
-import { shellWords } from "../../client/wording.ts";
+import { exported, shellWords } from "../../client/wording.ts";
 import { GateError } from "../../errors.ts";
 import { laneOf } from "../../home/enrol.ts";
 import { assertVacant, initHome } from "../../home/init.ts";
@@ -12,7 +12,7 @@ import { name as validName } from "../../records/fields.ts";
 import { PRESETS } from "../../review/settings.ts";
 import { type Line, section, table } from "../lines.ts";
 import { type Keeping, keepKey } from "../new-key.ts";
-import { keyIn, ownUrl } from "./places.ts";
+import { keyIn, urlOf } from "./places.ts";
 import { type FleetPlan, planFleet } from "./plan.ts";
 
 export interface FleetOptions extends Omit<Keeping, "out"> {
@@ -65,7 +65,7 @@ export async function makeFleet(
     await keepKey(key, kind, keyIn(keys, name), kind === "human" ? options : { passphrase: false });
   initHome(home, id, policy, { listen, files: plan.files, settings: plan.settings });
 
-  const GATE_URL = ownUrl(`http://${readSettings(home).listen}`);
+  const GATE_URL = urlOf(readSettings(home));
   const envOf = (name: string): Environment => ({ GATE_URL, GATE_KEY: keyIn(keys, name) });
   const fleet: MadeFleet = {
     person: { name: person, env: envOf(person) },
@@ -84,9 +84,6 @@ export async function makeFleet(
   };
   return { policy, fleet };
 }
-
-const exported = (env: Environment): string =>
-  shellWords("export", ...Object.entries(env).map((pair) => pair.join("=")));
 
 export function fleetLines({ person, builders, reviewers }: MadeFleet, home: string): Line[] {
   const duties = reviewers.map(({ name, review, needs }) => [

@@ -60,7 +60,7 @@ export async function repositoryOf(
   { home, repo }: Pick<Drafting, "home" | "repo">,
 ): Promise<Clone | undefined> {
   if (repo !== undefined) {
-    const clone = existsSync(repo) && (await Clone.at(repo));
+    const clone = await Clone.at(repo);
     if (clone) return clone;
     throw new GateError("bad_input", `${repo} is not a git repository.`, "Give --repo the folder of a clone.");
   }
