@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { GateError } from "../errors.ts";
 import { policyDigest } from "../policy/digest.ts";
 import { type Identity, identitySchema } from "../policy/identity.ts";
 import { Keyring } from "../policy/keyring.ts";
@@ -119,3 +120,6 @@ function sift<T>(entries: Entry<T>[], claimsOf: (value: T) => Claim[], flawsOf?:
   for (const name of invalid.keys()) valid.delete(name);
   return { valid, invalid };
 }
+
+export const noPolicy = (repository: string): GateError =>
+  new GateError("not_found", `There is no policy/${repository}.yaml`, "Check the name in policy/");

@@ -91,6 +91,10 @@ function explain(issue: Issue): Omit<Flaw, "path"> {
   if (issue.code === "too_small" && issue.origin === "array") {
     return { message: `must list at least ${plural(Number(issue.minimum), "item")}`, remedy: "Add what is missing." };
   }
+  if (issue.code === "too_small" && issue.input === "") return { message: "is empty", remedy: "Fill it in." };
+  if (issue.code === "too_big" && issue.origin === "string") {
+    return { message: `is longer than ${issue.maximum} characters`, remedy: "Shorten it." };
+  }
   return sentences(issue.message);
 }
 

@@ -124,10 +124,13 @@ export class YamlSource {
     const [line = ""] = this.#text.slice(start).split("\n", 1);
     if (line.startsWith("```")) return this.#at(offset, "this is a Markdown code fence", "Remove the ``` lines.");
     if (/^\s*\/\//.test(line)) return this.#at(offset, "a comment cannot start with //", "Start it with #.");
-    if (line.includes("\u00a0")) return this.#at(offset, "the line holds a no-break space", "Type a plain space.");
+    // After a key, one makes the value run on, so that the parser stumbles only lines later.
+    const noBreak = line.includes("\u00a0") ? offset : this.#text.slice(0, start).search(/^[\w -]+:\u00a0/m);
+    if (noBreak >= 0) return this.#at(noBreak, "the line holds a no-break space", "Type a plain space.");
     const first = this.#text[offset] ?? "";
     if (/[@*!%`]/.test(first)) return this.#at(offset, `in YAML a bare value cannot start with ${first}`, QUOTE_IT);
-    if (code === "TAB_AS_INDENT") return this.#at(offset, "YAML cannot be indented with tabs", "Use spaces.");
+    if (code === "TAB_AS_INDENT" || /^\t+\w+:/.test(line))
+      return this.#at(offset, "YAML cannot be indented with tabs", "Use spaces.");
     if (code === "MULTIPLE_DOCS") return this.#at(offset, "a second document starts here", "Remove the --- line.");
     if (code === "BAD_DQ_ESCAPE") {
       return this.#at(

@@ -19,6 +19,10 @@ test("init protects a local repository's default branch when it has no main", as
   expect(await targetOf("first")).toBe("refs/heads/master");
   shop.git("branch", "main");
   expect(await targetOf("second")).toBe("refs/heads/main");
+  shop.git("branch", "--move", "master", "trunk");
+  expect((await shell.gate("policy", "check", "--home", "first")).out).toContain(
+    "target: the repository has no such branch",
+  );
 });
 
 test("init says when a remote is an unset variable, or a path that leads nowhere", async () => {

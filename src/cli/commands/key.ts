@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import { Option } from "commander";
 import { exported, shellWords } from "../../client/wording.ts";
-import { GateError } from "../../errors.ts";
 import {
   enrolment,
   isNamedInPolicy,
@@ -12,7 +11,7 @@ import {
   rotation,
   usualKind,
 } from "../../home/enrol.ts";
-import { Home } from "../../home/home.ts";
+import { Home, noPolicy } from "../../home/home.ts";
 import { usualKeyFile } from "../../home/private-key-place.ts";
 import type { Identity } from "../../policy/identity.ts";
 import { mayRead } from "../../policy/keyring.ts";
@@ -54,7 +53,7 @@ function policiesToEdit(home: Home, { role, repository }: NewOptions): string[] 
   const { policies, invalid } = home.current();
   const all = [...policies.keys(), ...invalid.keys()];
   const unknown = repository?.find((name) => !all.includes(name));
-  if (unknown) throw new GateError("not_found", `There is no policy/${unknown}.yaml`, "Check the name in policy/");
+  if (unknown) throw noPolicy(unknown);
   return role.some(isNamedInPolicy) ? (repository ?? (all.length === 1 ? all : [])) : [];
 }
 
