@@ -22,6 +22,7 @@ test("one command makes a fleet whose home passes its check, and says how to use
     "
     Made the gate acme in gate
     It protects refs/heads/main of shop, by the policy in gate/policy/shop.yaml
+    If the branch has another name, such as master, correct target there.
 
     Give the gate its credentials:
       one that can only read in gate/secrets/api/shop.token
