@@ -5,7 +5,7 @@ import type { Head } from "../records/statements.ts";
 export interface Notice {
   seq: number;
   at: string;
-  kind: "override" | "excused" | "bypass" | "rewind" | "rollback";
+  kind: "override" | "excused" | "bypass" | "rewind" | "retarget" | "rollback";
   /** Null for what concerns the whole gate. */
   repository: string | null;
   detail: string;

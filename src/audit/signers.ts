@@ -1,4 +1,5 @@
 import { isActive } from "../decide/standing.ts";
+import type { Side } from "../home/gate-keys.ts";
 import type { Entry } from "../journal/entries.ts";
 import { LIMITS } from "../limits.ts";
 import type { Identity, Key } from "../policy/identity.ts";
@@ -12,18 +13,21 @@ import { fault } from "./faults.ts";
 /** How long after a change to keys/ a record may be journaled under the old ones: a slow fetch, or a replica behind. */
 const LAG_MS = 3600 * 1000;
 
-/** One key in one of the API's key sets. */
+/** One key in one of the journal's key sets. */
 interface Enrolment {
   identity: Identity;
   key: Key;
   set: { replacedAt?: number };
 }
 
-/** Who could sign when, by the key sets that the API has journaled. */
+/**
+ * Who could sign when, by the key sets that either side has journaled. The API's last set alone would not do: it may be
+ * that of a replica whose files are old, while the others go on under the promoter's.
+ */
 export class Signers {
   readonly #gate: string;
   readonly #byKid = new Map<string, Enrolment[]>();
-  #set: Enrolment["set"] = {};
+  readonly #latest: Record<Side, Enrolment["set"]> = { api: {}, promoter: {} };
 
   constructor(gate: string) {
     this.#gate = gate;
@@ -33,13 +37,12 @@ export class Signers {
     const keys = identities.flatMap((identity) => identity.keys.map((key) => ({ identity, key })));
     const misnamed = keys.find(({ key }) => key.kid !== thumbprint(key.jwk));
     if (misnamed) throw fault(`It gives a key of ${misnamed.identity.name} the id of another key.`);
-    if (by !== "api") return;
     const now = Date.parse(at);
-    this.#set.replacedAt = now;
-    this.#set = {};
+    this.#latest[by].replacedAt = now;
+    this.#latest[by] = {};
     for (const { identity, key } of keys) {
       const lingering = this.#byKid.get(key.kid)?.filter(({ set }) => now < (set.replacedAt ?? now) + LAG_MS) ?? [];
-      this.#byKid.set(key.kid, [...lingering, { identity, key, set: this.#set }]);
+      this.#byKid.set(key.kid, [...lingering, { identity, key, set: this.#latest[by] }]);
     }
   }
 
