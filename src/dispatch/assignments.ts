@@ -22,10 +22,15 @@ export const assignmentsOf = ({ checks }: Policy, keyring: Keyring): Assignment[
     return workflow && runner ? { check, workflow, runner } : [];
   });
 
-/** How often this work has run out of time since an operator last stopped it. */
+/**
+ * How often this work was started and ran out of time, since an operator last stopped it. Only a start that the forge
+ * confirmed has a second lease, so an outage of the forge uses up no tries.
+ */
 export async function timesLost(reader: Reader, job: Job): Promise<number> {
-  const causes = ofKind(await reader.topics([topic.jobs(job.repository, job.commit)]), "lapse")
-    .filter((lapse) => isSameWork(lapse.job, job))
-    .map(({ cause }) => cause);
-  return causes.slice(causes.lastIndexOf("stopped") + 1).filter((cause) => cause === "expired").length;
+  const entries = await reader.topics([topic.jobs(job.repository, job.commit)]);
+  const leased = ofKind(entries, "lease").map((lease) => lease.job.id);
+  const lapses = ofKind(entries, "lapse").filter((lapse) => isSameWork(lapse.job, job));
+  return lapses
+    .slice(lapses.findLastIndex(({ cause }) => cause === "stopped") + 1)
+    .filter(({ cause, job: { id } }) => cause === "expired" && leased.indexOf(id) !== leased.lastIndexOf(id)).length;
 }

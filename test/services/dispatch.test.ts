@@ -111,6 +111,13 @@ describe("dispatch", () => {
     expect(runs.map(({ inputs }) => inputs.commit)).toEqual([first.candidate, second.candidate]);
   });
 
+  test("uses up no tries while the forge is down", async () => {
+    const { world, run } = await scene({ limits: { retries: 0 }, settings: { lease_seconds: 1 } });
+    world.github.failNext(DISPATCH, refusal(503, "Service Unavailable"));
+    const change = await world.propose();
+    expect((await run(0)).inputs.commit).toBe(change.candidate);
+  });
+
   test("hands back a job that the forge refused, and leaves other checks to their runners", async () => {
     const { world, run, jobs } = await scene({ require: ["unit", "lint", "correctness"] });
     world.github.failNext(DISPATCH, refusal(422, "Workflow does not have 'workflow_dispatch' trigger"));
