@@ -1,5 +1,5 @@
 import { existsSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { GateError } from "../errors.ts";
 import { addressOf } from "../forge/address.ts";
 import { dryRunPush, listedValue } from "../git/probes.ts";
@@ -12,6 +12,7 @@ import { short } from "../text.ts";
 import { may } from "./files.ts";
 import { failed, ok, unknown, type Verdict } from "./finding.ts";
 import { limitOnGitea } from "./gitea.ts";
+import { gitFolderOf } from "./plain.ts";
 
 /** One repository under examination. */
 export interface Patient {
@@ -66,14 +67,14 @@ export async function checkRemote(patient: Patient): Promise<Verdict> {
 }
 
 /** Git admits any dry run to a folder, since only the file system stands in the way. */
-function checkFolder({ home }: Patient, purpose: Purpose, url: string): Verdict {
-  const path = url.replace(/^file:\/\//, "");
+function checkFolder({ home, policy }: Patient, purpose: Purpose): Verdict {
   if (statSync(folderOf(home, purpose)).uid !== process.getuid?.())
     return unknown(
       "The remote is a folder, so the account decides, and this is another.",
       `Run gate doctor as the owner of ${folderOf(home, purpose)}`,
     );
-  const mayWrite = [path, join(path, "refs"), join(path, ".git", "refs")].some((each) => may("W_OK", each));
+  const path = gitFolderOf(home, policy.remote);
+  const mayWrite = ["", "refs", dirname(policy.target)].some((each) => may("W_OK", join(path, each)));
   const detail = `The remote is a folder, which the ${purpose === "push" ? "promoter" : "API"}'s account can${mayWrite ? "" : "not"} write.`;
   if (mayWrite === (purpose === "push")) return ok(detail);
   return failed(
@@ -91,7 +92,7 @@ export async function checkCredential(patient: Patient, purpose: Purpose): Promi
       "The remote is not on HTTP, so no push can be tried with a token.",
       "On the forge, check that it cannot write code.",
     );
-  if (protocol === "file") return checkFolder(patient, purpose, remote.url);
+  if (protocol === "file") return checkFolder(patient, purpose);
 
   const tried = await dryRunPush(patient.git, remote);
   if (tried.outcome === "unclear")

@@ -1,5 +1,7 @@
 import { join } from "node:path";
 import type { GateClient } from "../client/client.ts";
+import { GateError } from "../errors.ts";
+import { addressOf } from "../forge/address.ts";
 import { openMirror } from "../git/mirror.ts";
 import { describeProblem, Home } from "../home/home.ts";
 import { readPrivateKey } from "../home/private-key.ts";
@@ -8,9 +10,10 @@ import type { Identity } from "../policy/identity.ts";
 import { lint } from "../policy/lint.ts";
 import type { Issuer } from "../policy/oidc.ts";
 import { thumbprint } from "../policy/public-key.ts";
+import type { Policy } from "../policy/schema.ts";
 import { nowInSeconds } from "../records/envelope.ts";
 import { withScratch } from "../sandbox/scratch.ts";
-import { plural } from "../text.ts";
+import { plural, some } from "../text.ts";
 import { checkHomeModes, checkKeyFile, checkSecretsApart, isClosed } from "./files.ts";
 import { examine, type Finding, failed, ok, unknown, type Verdict } from "./finding.ts";
 import { checkClock, checkGit, checkSandbox } from "./machine.ts";
@@ -101,8 +104,21 @@ async function checkIssuer(name: string, issuer: Issuer): Promise<Verdict> {
   return length > 0 ? ok(detail) : failed(detail, `Correct oidc.keys_url in keys/${name}.yaml`);
 }
 
+/** The token is one forge's, and nothing says which. Sent to another, it would be that forge's to use. */
+function assertOneForge(policies: Policy[]): void {
+  const apis = new Set(policies.flatMap(({ remote, forge }) => (forge ? addressOf(remote, forge).api : [])));
+  if (apis.size <= 1) return;
+  const remedy = "Leave out --admin-token, and read the rules on each forge.";
+  throw new GateError(
+    "usage",
+    `The policies name several forges (${some(apis)}), so the token was sent to none.`,
+    remedy,
+  );
+}
+
 async function examineHome(home: Home, adminToken: string | undefined): Promise<Diagnosis> {
   const { policies, keyring } = home.current();
+  if (adminToken) assertOneForge([...policies.values()]);
   const findings = [
     await examine("configuration", () => checkConfiguration(home)),
     await examine("file modes", () => checkHomeModes(home.dir)),

@@ -1,5 +1,6 @@
-import { accessSync, constants, existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { accessSync, constants, existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { shellWords } from "../client/wording.ts";
 import { sha256 } from "../digest.ts";
 import { exposureOf } from "../home/private-key-place.ts";
 import { some } from "../text.ts";
@@ -8,7 +9,9 @@ import { failed, ok, unknown, type Verdict } from "./finding.ts";
 const OTHERS = { any: 0o077, write: 0o022 };
 const STICKY = 0o1000;
 
-function refusalOf(mode: "R_OK" | "W_OK", path: string): string | undefined {
+type Mode = "R_OK" | "W_OK" | "X_OK";
+
+function refusalOf(mode: Mode, path: string): string | undefined {
   try {
     accessSync(path, constants[mode]);
     return undefined;
@@ -17,7 +20,7 @@ function refusalOf(mode: "R_OK" | "W_OK", path: string): string | undefined {
   }
 }
 
-export const may = (mode: "R_OK" | "W_OK", path: string): boolean => !refusalOf(mode, path);
+export const may = (mode: Mode, path: string): boolean => !refusalOf(mode, path);
 
 /** It may exist, but this account is kept out. */
 export const isClosed = (path: string): boolean => refusalOf("R_OK", path) === "EACCES";
@@ -36,17 +39,17 @@ export function controllingPaths(home: string): string[] {
   return [home, ...files, ...folders, ...folders.flatMap(within)].filter((path) => existsSync(path));
 }
 
-/** Whoever can write one of these can put another home in this one's place. */
-export const enclosingFolders = (home: string): string[] =>
-  above(home).filter((dir) => existsSync(dir) && !(statSync(dir).mode & STICKY));
+/** Whoever can write one of these can put another home in this one's place, or in that of a link to it. */
+export function enclosingFolders(home: string): string[] {
+  const folders = new Set([home, ...(existsSync(home) ? [realpathSync(home)] : [])].flatMap(above));
+  return [...folders].filter((dir) => existsSync(dir) && !(statSync(dir).mode & STICKY));
+}
 
 const openTo = (bits: number, paths: string[]): string[] =>
   paths.filter((path) => existsSync(path) && statSync(path).mode & bits);
 
-const quoted = (path: string): string => (/^[\w./-]+$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`);
-
 const chmod = (change: string, paths: string[]): string[] =>
-  paths.length > 0 ? [`chmod ${change} ${paths.map(quoted).join(" ")}`] : [];
+  paths.length > 0 ? [shellWords("chmod", change, ...paths)] : [];
 
 export function checkHomeModes(home: string): Verdict {
   const folders = secretFolders(home);
@@ -64,7 +67,8 @@ export function checkHomeModes(home: string): Verdict {
 
 export function checkKeyFile(file: string): Verdict {
   const place = exposureOf(file);
-  if (statSync(file).mode & OTHERS.any) return failed(`Other accounts can open ${file}.`, `chmod 600 ${quoted(file)}`);
+  if (statSync(file).mode & OTHERS.any)
+    return failed(`Other accounts can open ${file}.`, shellWords("chmod", "600", file));
   return place ? failed(`${file} is in ${place}.`, "Move it out of there.") : ok(`Only its owner can open ${file}.`);
 }
 

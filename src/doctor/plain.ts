@@ -1,5 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { GateError } from "../errors.ts";
 import { unsetAmong } from "../git/probes.ts";
 import { protocolOf } from "../git/remote.ts";
 import type { Policy } from "../policy/schema.ts";
@@ -7,6 +9,15 @@ import { failed, ok, unknown } from "./finding.ts";
 import { APPLY, type Protection } from "./protection.ts";
 
 const SETTINGS = ["receive.denyNonFastForwards", "receive.denyDeletes"];
+
+/** Where git finds the repository that a local remote names. */
+export function gitFolderOf(home: string, remote: string): string {
+  const path = remote.startsWith("file://") ? fileURLToPath(remote) : resolve(home, remote);
+  const places = [path, `${path}.git`].flatMap((each) => [join(each, ".git"), each]);
+  const found = places.find((each) => existsSync(join(each, "HEAD")));
+  if (found) return found;
+  throw new GateError("config_invalid", `This account sees no repository at ${path}.`, "Name its folder in remote.");
+}
 
 /** Git's protocol tells nothing of a server's settings or hooks. A folder's settings can be read, but not its hooks' intent. */
 export function onPlainGit(home: string, { remote, target }: Policy): Protection {
@@ -16,8 +27,7 @@ export function onPlainGit(home: string, { remote, target }: Policy): Protection
         const fix = `If it is on GitHub or Gitea, add forge to the policy. Otherwise: ${APPLY}`;
         return unknown("A plain git remote does not show its settings or hooks.", fix);
       }
-      const path = resolve(home, remote.replace(/^file:\/\//, ""));
-      const unset = await unsetAmong([join(path, ".git"), path, `${path}.git`].find(existsSync) ?? path, SETTINGS);
+      const unset = await unsetAmong(gitFolderOf(home, remote), SETTINGS);
       if (unset.length > 0) return failed(`The remote's configuration does not set ${unset.join(" or ")}.`, APPLY);
       return ok("The remote refuses rewinds and deletions.");
     },

@@ -1,3 +1,4 @@
+import { branchName } from "../client/wording.ts";
 import type { Forge } from "../forge/connect.ts";
 import type { Purpose } from "../policy/forge.ts";
 import type { Policy } from "../policy/schema.ts";
@@ -28,7 +29,7 @@ export interface Protection {
 
 export const APPLY = "Apply the rules that gate doctor prints.";
 
-export const branchOf = ({ target }: Policy): string => target.replace(/^refs\/heads\//, "");
+export const branchOf = ({ target }: Policy): string => branchName(target);
 
 export const hiddenFromGate = (): Verdict =>
   unknown(

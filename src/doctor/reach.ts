@@ -27,7 +27,8 @@ const ownerOf = (path: string): number | undefined => (existsSync(path) ? statSy
 export function checkReachAs(agent: string, dir: string): Verdict {
   if (!isClosed(dir) && !existsSync(dir)) return unknown(`There is no ${dir}.`, "Name the gate's home with --home DIR");
   const writable = [...enclosingFolders(dir), ...controllingPaths(dir)].some((path) => may("W_OK", path));
-  if (writable || secretFolders(dir).some((path) => may("R_OK", path)))
+  // The secrets have known names, so a folder that can be entered need not be listed.
+  if (writable || secretFolders(dir).some((path) => may("R_OK", path) || may("X_OK", path)))
     return advisory(
       `This account holds the key of ${agent}, and can ${writable ? "write the home" : "read its secrets"}.`,
     );

@@ -1,13 +1,13 @@
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, mkdirSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { doctor } from "../support/doctor.ts";
 import { Issuer } from "../support/issuer.ts";
 import { GIT_ENV } from "../support/repo.ts";
-import { createWorld, GATE_ID, REPOSITORY } from "../support/world.ts";
+import { createWorld, GATE_ID, POLICY, REPOSITORY } from "../support/world.ts";
 
 const [READ, PUSH] = ["secrets/api", "secrets/promoter"].map((folder) => `${folder}/${REPOSITORY}.token`);
 
@@ -110,6 +110,32 @@ test("reads the settings of a remote that is a folder, and its fixes work", asyn
   const { fix } = JSON.parse(stdout).findings.find(({ check }) => check === "file modes");
   execFileSync("sh", ["-ec", [fix, ...rules].join("\n")], { cwd: world.remote.dir, env: GIT_ENV });
   expect((await doctor(world)).status).toMatchObject({ protection: "ok", "file modes": "ok" });
+});
+
+test("looks at the folders that git and the gate really use, however they are named", async () => {
+  const world = await createWorld({}, { start: false });
+  world.setPolicy({ remote: `file://${world.remote.dir.replace(/e\.git$/, "%65")}` });
+  const open = join(world.dir, "open");
+  mkdirSync(open);
+  chmodSync(open, 0o777);
+  renameSync(world.home, join(open, "home"));
+  symlinkSync(join(open, "home"), world.home);
+
+  const { status, said } = await doctor(world);
+  expect(status).toMatchObject({ remote: "ok", "read credential": "failed", "push credential": "ok" });
+  expect(said("file modes")).toContain(`chmod go-w ${open}`);
+});
+
+test("sends one forge's admin token to no other", async () => {
+  const world = await overHttp();
+  const forgeAt = (path) => ({ kind: "gitea", api: `${world.server.url}/${path}`, repository: "acme/books" });
+  world.setPolicy({ forge: forgeAt("one") });
+  world.write("policy/other.yaml", { ...POLICY, remote: `${world.server.url}/other.git`, forge: forgeAt("two") });
+  world.write("../admin.token", "admin-1");
+
+  const { stderr } = await world.gate(["doctor", "--home", world.home, "--admin-token", "admin.token"]);
+  expect(stderr).toContain("the token was sent to none");
+  expect(world.server.requests.filter(({ url }) => url.includes("/repos/"))).toEqual([]);
 });
 
 test("says that the gate is advisory where agents share its account", async () => {
