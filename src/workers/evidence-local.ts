@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { shellWords } from "../client/wording.ts";
 import { GateError } from "../errors.ts";
 import type { Clone } from "../git/clone.ts";
 import { exitCodeOf } from "../sandbox/process.ts";
@@ -24,12 +25,10 @@ export async function assertPristine(clone: Clone, commit: string): Promise<void
   }
 }
 
-const quoted = (word: string): string => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
-
 /** A command as a policy's `run` would spell it, which is a script for `sh -c`. */
 export function commandLine(argv: string[]): string {
   const [program, flag, script] = argv;
-  return program === "sh" && flag === "-c" && script && argv.length === 3 ? script : argv.map(quoted).join(" ");
+  return program === "sh" && flag === "-c" && script && argv.length === 3 ? script : shellWords(...argv);
 }
 
 /** Runs a command in the caller's own folder and terminal, and gives its exit code. */
