@@ -80,9 +80,9 @@ async function showRun(
 ): Promise<Sign> {
   const { octokit, repo } = forge;
   const fields = { ...repo, ...LOOKS[state].run, output: { title: headline, summary } };
-  const found = inDoubt ? await findRun(forge, sign) : undefined;
-  const check_run_id =
-    found?.status === "completed" && fields.status !== "completed" ? undefined : (found?.id ?? sign.run);
+  // After a failure only the forge's word counts: the run that was noted may be gone, or be an earlier App's.
+  const run = inDoubt ? await findRun(forge, sign) : { id: sign.run, status: "in_progress" };
+  const check_run_id = run?.status === "completed" && fields.status !== "completed" ? undefined : run?.id;
   const { data } = check_run_id
     ? await octokit.rest.checks.update({ ...fields, check_run_id })
     : await octokit.rest.checks.create({ ...fields, name: NAME, head_sha: sign.commit, external_id: sign.mark });

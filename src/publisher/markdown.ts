@@ -21,7 +21,7 @@ const tamed = (text: string): string => text.replace(/`{20}(?=`)/g, "$& ");
 
 /** Within a line. It must not go in a table, where a bar would end it. */
 export function code(text: string, most = 500): string {
-  const shown = tamed(spelledOut(clipped(text.replace(/\s*[\r\n]\s*/g, " "), most)));
+  const shown = tamed(spelledOut(clipped(text, most).replace(/\s*[\r\n]\s*/g, " ")));
   const ticks = ticksAround(shown, 1);
   return ticks.length === 1 && shown.trim() ? `\`${shown}\`` : `${ticks} ${shown} ${ticks}`;
 }

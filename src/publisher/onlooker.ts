@@ -1,4 +1,5 @@
 import { blindfold } from "../decide/blindness.ts";
+import { suspensionsAfter } from "../decide/controls.ts";
 import { type Evaluation, evaluate, outlookOf } from "../decide/evaluate.ts";
 import { attendanceOf } from "../findings/attendance.ts";
 import type { RequestFile } from "../ledger/board.ts";
@@ -40,8 +41,15 @@ interface Seal {
 
 const seals = new WeakMap<Evaluation, Seal>();
 
+/** A reviewer who is disabled now may be enabled, and then answer. */
+function asIfAllEnabled(evaluation: Evaluation): Evaluation {
+  const { authority, dossier } = evaluation;
+  if (authority.suspended.identities.size + authority.suspended.roles.size === 0) return evaluation;
+  return evaluate({ ...authority, suspended: suspensionsAfter([]) }, dossier);
+}
+
 function sealOf(evaluation: Evaluation, isLive: boolean): Seal {
-  const answers = attendanceOf(evaluation, isLive);
+  const answers = [...new Set([evaluation, asIfAllEnabled(evaluation)])].flatMap((each) => attendanceOf(each, isLive));
   const isAwaited = answers.some(({ awaited }) => awaited);
   return {
     blind: isAwaited ? evaluate(evaluation.authority, blindfold(evaluation.dossier, ONLOOKER)) : undefined,

@@ -81,14 +81,13 @@ export class Publisher {
       if (until < Date.now() - LONGEST_REST_MS) this.#setbacks.delete(subject);
   }
 
+  /** These sheets are kept for good, since a pull request that is not listed now can be reopened or have been missed. */
   async #showRefusals({ forge, refusals }: Parts, listing: Listing): Promise<void> {
     for (const [number, refusal] of listing.refusals) {
       await this.#attempt(`pull request ${number}`, () =>
         refusals.once(String(number), sha256(refusal.reason), comment(forge, number, refusalNote(refusal))),
       );
     }
-    for (const number of refusals.sheets.keys())
-      if (!listing.byNumber.has(Number(number))) await refusals.remove(number);
   }
 
   /** A subject that fails backs off by itself, so that it cannot starve the rest. An outage ends the round too. */

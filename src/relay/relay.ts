@@ -160,9 +160,11 @@ export class Relay {
   ): Promise<Refusal | "proposed" | "awaited" | "nothing new"> {
     const { ledger, repository, policy } = this.#station;
     const voice = await voiceOf(ledger, authority, this.#name);
-    const fetched = await fetchHead(this.#station, pull.number, pull.head);
-    const pusher = fetched && (await pusherOf(this.#forge, pull));
-    if ((!pusher && this.#mayAwait(pull)) || !fetched) return "awaited";
+    const [fetched, pusher] = await Promise.all([
+      fetchHead(this.#station, pull.number, pull.head),
+      pusherOf(this.#forge, pull),
+    ]);
+    if ((!(fetched && pusher) && this.#mayAwait(pull)) || !fetched) return "awaited";
     const refusal = judgePusher(authority, pull, pusher);
     if (refusal) return refusal;
 

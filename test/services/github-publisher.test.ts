@@ -109,6 +109,14 @@ test("nothing gives a verdict away until every reviewer has answered", async () 
   expect(github.issues).toMatchObject([{ title: "Found in review (low): It is stale" }]);
 });
 
+test("a reviewer that is disabled for a while comes back still blind", async () => {
+  const { world, github, proposeWithPull, caughtUp } = await setUp(TWO_REVIEWERS);
+  await world.object(await proposeWithPull());
+  await world.control("disable", { role: "reviewer" });
+  await caughtUp();
+  expect(JSON.stringify([github.checkRuns, github.reviews])).not.toMatch(/rita|changes_requested/);
+});
+
 test("a review is not posted once the pull request has another head", async () => {
   const { world, github, shown, proposeWithPull, caughtUp } = await setUp(
     {},
@@ -219,4 +227,15 @@ test("of two replicas one publishes, and the other carries on from its outbox", 
   } finally {
     await replica.stop();
   }
+});
+
+test("a check run that can no longer be changed is replaced", async () => {
+  const { world, github, shown } = await setUp();
+  const change = await world.propose();
+  await shown(change, "Waiting");
+  await eventually(async () => JSON.stringify(await world.sql((db) => db("memos"))).includes("stage"));
+  github.checkRuns.length = 0;
+
+  await world.lands(await world.satisfy(change));
+  expect(await shown(change, "Landed")).toMatchObject({ conclusion: "success" });
 });

@@ -75,11 +75,14 @@ test("a refusal is shown once and journaled once, across restarts, until the pol
   await relayed(world, "pr-1", head);
 });
 
-test("a stranger is told once however often they push, and never reaches the journal", async () => {
+test("a stranger is told once however often they push or reopen, and never reaches the journal", async () => {
   const { github, openFor, polled, entries } = await setUp();
-  openFor("mallory", "gift", { owner: "mallory" });
+  const { pull } = openFor("mallory", "gift", { owner: "mallory" });
   await eventually(() => github.comments.length > 0);
   github.push("mallory", "gift", edit("more"), { owner: "mallory" });
+  pull.state = "closed";
+  await polled();
+  pull.state = "open";
   await polled();
   await polled();
 
