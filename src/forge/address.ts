@@ -1,5 +1,6 @@
 import { GateError } from "../errors.ts";
 import { isPath } from "../git/remote.ts";
+import { isLoopback } from "../loopback.ts";
 import type { ForgeRule } from "../policy/forge.ts";
 
 export interface Address {
@@ -8,8 +9,6 @@ export interface Address {
   api: string;
   repo: { owner: string; repo: string };
 }
-
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 /** The remote as a browser would reach it. An SSH port says nothing about the web server's. */
 function webUrlOf(remote: string): URL | undefined {
@@ -40,7 +39,7 @@ export function addressOf(remote: string, { kind, api: namedApi, repository }: F
     throw new GateError("config_invalid", "The remote does not show where the repository is on the forge.", remedy);
   }
   const { protocol, hostname } = new URL(api);
-  if (protocol === "http:" && !LOOPBACK.test(hostname)) {
+  if (protocol === "http:" && !isLoopback(hostname)) {
     const remedy = "Set forge.api to an https:// URL.";
     throw new GateError("config_invalid", `${api} uses plain http, which would expose its token.`, remedy);
   }

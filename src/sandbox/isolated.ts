@@ -3,6 +3,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { GateError } from "../errors.ts";
+import { isLoopback } from "../loopback.ts";
 import { runGroup } from "./process.ts";
 import { withScratch } from "./scratch.ts";
 import type { Command, Finished } from "./types.ts";
@@ -20,7 +21,6 @@ export const cannotStart = ({ stderr }: Finished): GateError =>
   );
 
 const STARTED = "+";
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])(:\d+)?$/i;
 
 /** On Linux the runtime starts a relay to its proxy in the background. A quick command could call before it listens. */
 const AWAIT_RELAY = "for _ in {1..200}; do (: <>/dev/tcp/127.0.0.1/3128) 2>/dev/null && break; sleep 0.01; done";
@@ -28,7 +28,9 @@ const AWAIT_RELAY = "for _ in {1..200}; do (: <>/dev/tcp/127.0.0.1/3128) 2>/dev/
 /** The first thing to run inside the sandbox. Its arguments are a folder, a marker file and the command. */
 function launcher({ network = [], mergeOutput }: Command): string {
   // Loopback is the sandbox's own, for the servers that tests start, unless the machine's is among the hosts.
-  const direct = network.some((host) => LOOPBACK.test(host)) ? "" : "localhost,127.0.0.1,::1";
+  const direct = network.some((host) => isLoopback(host.toLowerCase().replace(/:\d+$/, "")))
+    ? ""
+    : "localhost,127.0.0.1,::1";
   return [
     `export NO_PROXY=${direct} no_proxy=${direct}`,
     network.length > 0 && process.platform === "linux" ? AWAIT_RELAY : "",
