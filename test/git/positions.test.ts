@@ -21,7 +21,7 @@ test("every position is told in one call, with one git for all the text", async 
     [await member("same", { other: "1\n" }), { base: "behind", empty: true }],
     [await memberOf("stacked", clean.change.candidate, commit(clean.change.candidate, { a: "" })), { base: "astray" }],
     [await memberOf("old base", base, commit(landed.change.candidate, { a: "" })), { base: "astray" }],
-    [await memberOf("no descendant", tip, clean.change.candidate), { base: "astray" }],
+    [await memberOf("no descendant", tip, clean.change.candidate), { base: "tip" }],
     [{ ...clean, change: { ...clean.change, base: "1".repeat(40) } }, { base: "astray" }],
     [{ ...clean, change: { ...clean.change, candidate: "1".repeat(40) } }, { base: "astray" }],
   ];
