@@ -56,8 +56,8 @@ export class Dispatcher {
     const workload = lease && (await this.workloads.of(config, lease.job.repository));
     if (!lease || !workload || !isStillWanted(workload, identity, lease.job))
       return { cancelled: true, expires_at: lease?.job.expires_at ?? null };
-    const left = Date.parse(lease.job.expires_at) - Date.now();
-    if (left < (this.#ledger.home.settings.lease_seconds * 2000) / 3) await extendLease(this.#ledger, lease);
+    const secondsLeft = (Date.parse(lease.job.expires_at) - Date.now()) / 1000;
+    if (secondsLeft < this.#ledger.home.settings.lease_seconds * (2 / 3)) await extendLease(this.#ledger, lease);
     const held = await this.leaseOf(identity, id);
     return { cancelled: !held, expires_at: held?.job.expires_at ?? null };
   }
@@ -92,22 +92,22 @@ export class Dispatcher {
   async #startRun(workload: Workload, worker: Worker): Promise<boolean> {
     const { situation, lineup, reading, isQueueOpen } = workload;
     if (!lineup || !isQueueOpen || !worker.identity.roles.includes("runner")) return false;
-    const { count } = this.#ledger.journal.pulse;
     const isWelcome = (checks: string[]): boolean => checks.some((check) => ruleFor(workload, worker, check));
-    const started = await startRun(this.#ledger, { ...situation, lineup, reading }, isWelcome).catch((error) => {
+    return startRun(this.#ledger, { ...situation, lineup, reading }, isWelcome).catch((error) => {
       // One repository's trouble must not keep a worker from the others.
       this.#ledger.log.warn({ repository: situation.repository, error: messageOf(error) }, "cannot start a run");
       return false;
     });
-    return started && this.#ledger.journal.pulse.count !== count;
   }
 
-  async #take({ identity }: Worker, offers: Iterable<Offer>): Promise<Job | undefined> {
+  async #take({ identity, jobId }: Worker, offers: Iterable<Offer>): Promise<Job | undefined> {
     const ledger = this.#ledger;
     const leases = await leasesOf(ledger);
+    // An operator stops a job by its id, so no two may share one.
+    const id = jobId === undefined || leases.some(({ job }) => job.id === jobId) ? randomUUID() : jobId;
     for (const offer of offers) {
       if (!isFree(offer, leases, identity)) continue;
-      const job: Job = { id: randomUUID(), ...offer.job, expires_at: leaseEnd(ledger) };
+      const job: Job = { id, ...offer.job, expires_at: leaseEnd(ledger) };
       const outcome = await ledger.journal.decide(async (reading) =>
         isFree(offer, await leasesOn(ledger, reading, job), identity)
           ? [{ kind: "lease", job, holder: identity.name }]

@@ -1,5 +1,5 @@
 import { isSuspended } from "../decide/standing.ts";
-import { type Entry, ofKind } from "../journal/entries.ts";
+import { type Draft, type Entry, ofKind } from "../journal/entries.ts";
 import { register, topic } from "../journal/filing.ts";
 import type { Reader } from "../journal/reader.ts";
 import type { Ledger } from "../ledger/ledger.ts";
@@ -25,23 +25,19 @@ export async function leasesOn(
   return (await leasesOf(ledger)).filter(({ job }) => job.repository === repository && job.commit === commit);
 }
 
-/** Ends a lease, unless it has been ended or extended since it was read. */
-export async function endLease(ledger: Ledger, lease: Lease, cause: Entry<"lapse">["cause"]): Promise<void> {
-  const { job, holder } = lease;
+/** Journals what follows a lease, unless it has been ended or extended since it was read. */
+async function succeed(ledger: Ledger, lease: Lease, next: Draft): Promise<void> {
   await ledger.journal.decide(async (reading) =>
-    (await leasesOn(ledger, reading, job)).some(({ seq }) => seq === lease.seq)
-      ? [{ kind: "lapse", job, holder, cause }]
-      : [],
+    (await leasesOn(ledger, reading, lease.job)).some(({ seq }) => seq === lease.seq) ? [next] : [],
   );
 }
 
-export async function extendLease(ledger: Ledger, lease: Lease, seconds?: number): Promise<void> {
-  await ledger.journal.decide(async (reading) => {
-    const isHeld = (await leasesOn(ledger, reading, lease.job)).some(({ seq }) => seq === lease.seq);
-    return isHeld
-      ? [{ kind: "lease", job: { ...lease.job, expires_at: leaseEnd(ledger, seconds) }, holder: lease.holder }]
-      : [];
-  });
+export const endLease = (ledger: Ledger, lease: Lease, cause: Entry<"lapse">["cause"]): Promise<void> =>
+  succeed(ledger, lease, { kind: "lapse", job: lease.job, holder: lease.holder, cause });
+
+export function extendLease(ledger: Ledger, lease: Lease, seconds?: number): Promise<void> {
+  const job = { ...lease.job, expires_at: leaseEnd(ledger, seconds) };
+  return succeed(ledger, lease, { kind: "lease", job, holder: lease.holder });
 }
 
 /** Offers again the jobs whose time is up, or whose holder has been disabled. */

@@ -17,6 +17,8 @@ export interface Worker {
   runnable: boolean;
   /** It takes this one check alone. */
   only?: string;
+  /** The id that it wants the job to have, so that it can hand back one whose reply it never got. */
+  jobId?: string;
 }
 
 type Unleased<J> = J extends Job ? Omit<J, "id" | "expires_at"> : never;

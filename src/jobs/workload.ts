@@ -28,8 +28,12 @@ export interface Workload {
   reading: Reading;
 }
 
-async function gather(ledger: Ledger, config: Config, repository: string): Promise<Workload | undefined> {
-  const reading = ledger.journal.reading();
+async function gather(
+  ledger: Ledger,
+  reading: Reading,
+  config: Config,
+  repository: string,
+): Promise<Workload | undefined> {
   const situation = await ledger.situations.of(reading, config, repository);
   if (!situation) return undefined;
   const { authority, holds } = situation;
@@ -54,23 +58,33 @@ async function gather(ledger: Ledger, config: Config, repository: string): Promi
   };
 }
 
+interface Look {
+  config: Config;
+  reading: Reading;
+  workload: Promise<Workload | undefined>;
+}
+
 /** Workers that wait together share one look at each repository. */
 export class Workloads {
   readonly #ledger: Ledger;
   #beat = -1;
-  #known = new Map<string, Promise<Workload | undefined>>();
+  #looks = new Map<string, Look>();
 
   constructor(ledger: Ledger) {
     this.#ledger = ledger;
   }
 
   of(config: Config, repository: string): Promise<Workload | undefined> {
-    const { count } = this.#ledger.journal.pulse;
-    if (count !== this.#beat) [this.#beat, this.#known] = [count, new Map()];
-    const known = this.#known;
-    const workload = known.get(repository) ?? gather(this.#ledger, config, repository);
-    known.set(repository, workload);
-    workload.catch(() => known.delete(repository));
+    const { journal } = this.#ledger;
+    if (journal.pulse.count !== this.#beat) [this.#beat, this.#looks] = [journal.pulse.count, new Map()];
+    const looks = this.#looks;
+    const last = looks.get(repository);
+    // A reading also lapses with no beat, when it has lain idle. No run could be journaled under its guard.
+    if (last?.config === config && last.reading.isCurrent()) return last.workload;
+    const reading = journal.reading();
+    const workload = gather(this.#ledger, reading, config, repository);
+    looks.set(repository, { config, reading, workload });
+    workload.catch(() => looks.delete(repository));
     return workload;
   }
 }

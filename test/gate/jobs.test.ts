@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { expect, test } from "vitest";
 import { createWorld } from "../support/world.ts";
 
@@ -109,4 +110,16 @@ test("a review that an operator stops is cancelled, and not offered to that revi
   await world.control("stop", { job_id: job.id });
   expect(await world.as("rita").heartbeat(job)).toMatchObject({ cancelled: true });
   expect([await world.as("rita").claim(), (await world.as("remy").claim()).commit]).toEqual([undefined, job.commit]);
+});
+
+test("a job whose reply was lost is handed back by the id that its claim chose, and costs no retry", async () => {
+  const world = await createWorld({ limits: { retries: 0 } });
+  await world.attest((await world.propose()).candidate);
+  const id = randomUUID();
+  const claimAs = (name) => world.as(name).json({ method: "POST", path: "/v1/jobs/claim", query: { id } });
+  await claimAs("rita");
+  await world.as("rita").giveBack({ id });
+  expect(await claimAs("remy")).toMatchObject({ id, attempt: 1 });
+  await world.propose();
+  expect((await claimAs("ci")).id).not.toBe(id);
 });

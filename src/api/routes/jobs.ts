@@ -5,6 +5,7 @@ import { type Heartbeat, heartbeat, job, queue } from "../../views/jobs.ts";
 import { type Route, route, segment, wait } from "../route.ts";
 
 const runnable = z.stringbool().default(false).describe("Only checks whose policy gives a command.");
+const jobId = z.uuid().optional().describe("A new id for the job. If the reply is lost, hand the job back by it.");
 
 export const jobRoutes: Route[] = [
   route(
@@ -12,13 +13,13 @@ export const jobRoutes: Route[] = [
       method: "post",
       path: "/v1/jobs/claim",
       summary: "Lease one job that the caller may do",
-      input: z.object({ wait, runnable }),
+      input: z.object({ wait, runnable, id: jobId }),
       reply: job,
       statuses: { 200: "The job is the caller's until it expires.", 204: "There is none." },
     },
     async ({ api: { dispatcher }, viewer, input, poll, response }) => {
       const claimed = await poll(input.wait, ({ config, identity }) =>
-        dispatcher.claim(config, { identity, runnable: input.runnable }),
+        dispatcher.claim(config, { identity, runnable: input.runnable, jobId: input.id }),
       );
       if (claimed && !response.destroyed) return claimed;
       if (claimed) await dispatcher.giveBack(viewer.identity, claimed.id);
