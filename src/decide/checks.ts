@@ -22,9 +22,9 @@ export function checkFactsOf(
 
 /** The queue's word against a change, until a retry opens another attempt. */
 export function ejectionOf({ dossier: { ejection, retries } }: Pick<Case, "dossier">): Ejection | undefined {
-  return retries.some(({ seq, opens }) => ejection && seq > ejection.seq && opens?.commit === ejection.commit)
-    ? undefined
-    : ejection;
+  if (!ejection) return undefined;
+  const isRetried = retries.some(({ seq, opens }) => seq > ejection.seq && opens?.commit === ejection.commit);
+  return isRetried ? undefined : ejection;
 }
 
 function whyMissing(facts: CheckFacts, attempt: number): string {
@@ -67,7 +67,7 @@ function describe(request: string, facts: CheckFacts, outcome: Exclude<CheckOutc
 export function putOut({ dossier }: Case, name: string, { check, commit, records, failed_tests }: Ejection): Unmet {
   const { request_id, target_ref } = dossier.proposal.payload;
   const reason = `${check} failed in the merge queue on ${short(commit)}, where this change was the only addition.`;
-  const remedy = `Rebase onto ${target_ref}, fix it and propose again. If the failure was not the change's fault, run: gate retry ${request_id} ${check}`;
+  const remedy = `Rebase onto ${target_ref}, fix it and propose again. If the failure was not the change's fault, run (as an operator, once limits.retries is used up): gate retry ${request_id} ${check}`;
   return {
     ...unmet(name, "check_failed", reason, remedy),
     records,

@@ -68,7 +68,8 @@ function checkRefs(
 /** What is wrong with the request's task, if anything is. */
 function taskFault(authority: Authority, claim: Claim, builder: Identity, rule: BuilderRule): string | undefined {
   const { proposal, proposals, task, earlierUses } = claim;
-  const [id, opened = proposal] = [taskIdOf(claim), proposals[0]];
+  const id = taskIdOf(claim);
+  const opened = proposals[0] ?? proposal;
   const named = proposal.payload.task_id;
   if (named !== undefined && named !== id)
     return `The request opened with ${id ? `task ${id}` : "no task"}, and keeps that.`;

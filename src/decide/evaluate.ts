@@ -161,6 +161,8 @@ const WAITS_ON: Partial<Record<ConditionCode, Role>> = {
   remote_unavailable: "operator",
   push_refused: "operator",
   config_invalid: "operator",
+  storage_unavailable: "operator",
+  internal_error: "operator",
 };
 
 export interface Outlook {

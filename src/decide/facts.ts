@@ -95,8 +95,8 @@ export interface Dossier extends Claim {
   changedLines: ReadonlyMap<string, LineRange[]>;
   /** Proposals of an identical change, under any request. */
   twins: Proposal[];
-  /** The open request whose candidate is this one's base. */
-  parent?: string;
+  /** The request whose candidate is this one's base. It is open, or has `landed` since the sighting was made. */
+  parent?: { request_id: string; landed: boolean };
   /** The request under which this candidate was promoted before. */
   promotedAs?: string;
   /** On any revision of this request, and objections elsewhere that may share its content. */

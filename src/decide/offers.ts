@@ -1,6 +1,6 @@
 import type { Identity } from "../policy/identity.ts";
 import { checkRuleOf, reviewRuleOf } from "../policy/naming.ts";
-import { sameSubject } from "../records/subject.ts";
+import { onSubject } from "./case.ts";
 import { checkFactsOf } from "./checks.ts";
 import { isUnmet } from "./conditions.ts";
 import type { Evaluation } from "./evaluate.ts";
@@ -41,11 +41,10 @@ export function reviewsWanted(evaluation: Evaluation, reviewer: Identity): Revie
   const standing = objectionsTo(evaluation)
     .filter(stands)
     .map(({ verdict }) => verdict);
-  const [here, carried] = [true, false].map((own) =>
-    standing.filter((v) => sameSubject(v.payload, dossier.proposal.payload) === own),
-  );
+  const here = onSubject(evaluation, standing);
+  const carried = standing.filter((verdict) => !here.includes(verdict));
   // A round that changed nothing cannot lift what was said of the last one.
-  if (carried?.some(({ objection }) => objection?.fingerprint === dossier.fingerprint)) return [];
+  if (carried.some(({ objection }) => objection?.fingerprint === dossier.fingerprint)) return [];
 
   return Object.keys(authority.policy.reviews).flatMap((review) => {
     const rule = reviewRuleOf(authority.policy, review);
@@ -53,9 +52,10 @@ export function reviewsWanted(evaluation: Evaluation, reviewer: Identity): Revie
     const { missing, spent, exhausted, answered } = reviewStateOf(evaluation, review, rule);
     if (exhausted || answered.has(reviewer.name)) return [];
     // Only its own reviewer can resolve an objection, so it is asked even when others would do, or none is required.
-    const isObjector = carried?.some(({ signer, payload }) => signer === reviewer.name && payload.review === review);
-    const objectors = new Set(here?.filter(({ payload }) => payload.review === review).map(({ signer }) => signer));
-    const seats = isObjector ? Infinity : evaluation.demands.requirements.has(review) ? missing - objectors.size : 0;
+    const isObjector = carried.some(({ signer, payload }) => signer === reviewer.name && payload.review === review);
+    const objectors = new Set(here.filter(({ payload }) => payload.review === review).map(({ signer }) => signer));
+    const needed = evaluation.demands.requirements.has(review) ? missing - objectors.size : 0;
+    const seats = isObjector ? Infinity : needed;
     return seats > 0 ? { review, attempt: spent + 1, seats } : [];
   });
 }

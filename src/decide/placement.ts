@@ -37,6 +37,13 @@ export const alreadyPromoted = ({ candidate_commit }: Proposed, how: string): Un
     "There is nothing to land. Start a new change from the tip.",
   );
 
+function dependsOn({ request_id: parent, landed }: NonNullable<Dossier["parent"]>): Unmet {
+  const [news, remedy] = landed
+    ? ["has just landed", "Wait for the promoter to look at it again."]
+    : ["has not landed", `Land ${parent} first. See: gate status ${parent}`];
+  return unmet("gate.base", "depends_on", `It is stacked on ${parent}, which ${news}.`, remedy);
+}
+
 export function judgeBase(policy: Policy, { proposal, change, sighting, parent, promotedAs }: Dossier): Condition {
   const { base_commit, candidate_commit, target_ref } = proposal.payload;
   const { base, conflicts, empty } = sighting.position;
@@ -48,25 +55,19 @@ export function judgeBase(policy: Policy, { proposal, change, sighting, parent, 
   if (promotedAs) return alreadyPromoted(proposal.payload, `was promoted as ${promotedAs}`);
   if (base_commit === candidate_commit) return fail("empty_change", "The candidate is the base itself.", nothing);
   if (base === "landed") return alreadyPromoted(proposal.payload, `is on ${target_ref} already`);
-  const stacked = base === "astray" && parent !== undefined;
-  if (policy.landing === "fast-forward" && base !== "tip" && !stacked) {
+  const beneath = base === "astray" ? parent : undefined;
+  if (!beneath && policy.landing === "fast-forward" && base !== "tip") {
     return fail("base_stale", `The base ${short(base_commit)} is not the tip of ${target_ref}.`);
   }
-  if (!change.descends)
+  if (!beneath && base === "astray") {
+    const reason = `The base ${short(base_commit)} is not the only merge base of the candidate and ${target_ref}.`;
+    return fail("base_stale", reason);
+  }
+  if (!change.descends) {
     return fail("not_descendant", `${short(candidate_commit)} does not descend from ${short(base_commit)}.`);
-  if (base === "astray" && !stacked) {
-    return fail(
-      "base_stale",
-      `The base ${short(base_commit)} is not the only merge base of the candidate and ${target_ref}.`,
-    );
   }
   if (change.files.length === 0) return fail("empty_change", "The candidate has the same files as its base.", nothing);
-  if (stacked)
-    return fail(
-      "depends_on",
-      `It is stacked on ${parent}, which has not landed.`,
-      `Land ${parent} first. See: gate status ${parent}`,
-    );
+  if (beneath) return dependsOn(beneath);
   if (conflicts?.length) return fail("conflict", `It conflicts with ${target_ref} in ${some(conflicts, 10)}.`);
   if (empty) return fail("empty_change", `${target_ref} holds all of this change already.`, nothing);
   return passed("gate.base");

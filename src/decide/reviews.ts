@@ -85,8 +85,28 @@ export function reviewStateOf(c: Case, name: string, rule: ReviewRule): ReviewSt
   };
 }
 
+function remedyForMissing(
+  c: Case,
+  name: string,
+  rule: ReviewRule,
+  { approving, missing, answered }: ReviewState,
+): string {
+  const approvers = distinctSigners(approving);
+  const able = c.authority.keyring
+    .listed(rule.reviewers, "reviewer")
+    .filter((identity) => couldReview(c, rule, identity) && !approvers.includes(identity.name));
+  const awaited = able.map((identity) => identity.name).filter((reviewer) => !answered.has(reviewer));
+  if (awaited.length >= missing) return `Wait for ${some(awaited)}. Verdicts on other commits do not count.`;
+  if (able.length >= missing) {
+    return `Those who could count have had their turn. To ask them again, run: gate retry ${c.dossier.proposal.payload.request_id} ${name}`;
+  }
+  const family = rule.other_family ? ", with a declared family other than the authors'" : "";
+  return `Too few reviewers can count here${family}. An operator runs: gate policy check`;
+}
+
 export function judgeReview(c: Case, name: string, rule: ReviewRule): Judged {
-  const { approving, missing, spent, exhausted } = reviewStateOf(c, name, rule);
+  const state = reviewStateOf(c, name, rule);
+  const { approving, missing, spent, exhausted } = state;
   const by = distinctSigners(approving);
   if (missing === 0) {
     return { condition: passed(name, { by }), permits: approving.flatMap((v) => [v, ...waiversOf(c, v.id)]) };
@@ -100,13 +120,6 @@ export function judgeReview(c: Case, name: string, rule: ReviewRule): Judged {
     const remedy = `Mend what stops the reviewer, then run: gate retry ${request_id} ${name}`;
     return { condition: unmet(name, "review_incomplete", reason, remedy), permits: [] };
   }
-  const able = c.authority.keyring
-    .listed(rule.reviewers, "reviewer")
-    .filter((i) => couldReview(c, rule, i) && !by.includes(i.name));
   const reason = `${by.length} of ${rule.count} reviewers approved ${short(candidate_commit)}.${[...remarks.values()].join("")}`;
-  const remedy =
-    able.length >= missing
-      ? `Wait for ${some(able.map((identity) => identity.name))}. Verdicts on other commits do not count.`
-      : `Too few reviewers can count here${rule.other_family ? ", with a declared family other than the authors'" : ""}. An operator runs: gate policy check`;
-  return { condition: unmet(name, "review_missing", reason, remedy), permits: [] };
+  return { condition: unmet(name, "review_missing", reason, remedyForMissing(c, name, rule, state)), permits: [] };
 }

@@ -23,7 +23,7 @@ export interface Arrival<K extends Kind> {
   /** The record is journaled only if nothing read through this has changed. Otherwise it is judged again. */
   reading: Reading;
   /** Kept from one judging to the next. */
-  work: { contactedRemote?: boolean; seen?: Promise<Notes["proposal"]> };
+  work: { contactedRemote?: boolean; seen?: { after: number; notes: Promise<Notes["proposal"]> } };
 }
 
 /** Judges one kind of record. It throws the refusal, or returns what to note beside it and any entries that follow from it. */

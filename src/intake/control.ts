@@ -4,6 +4,7 @@ import { nextOpening } from "../decide/evidence.ts";
 import type { Authority, Opening } from "../decide/facts.ts";
 import { isSuspended } from "../decide/standing.ts";
 import { GateError } from "../errors.ts";
+import type { Config } from "../home/home.ts";
 import { type Draft, ofKind } from "../journal/entries.ts";
 import { register, topic } from "../journal/filing.ts";
 import { gatherDossier } from "../ledger/gather.ts";
@@ -42,8 +43,9 @@ async function permitOnRequest(
   const deed = `${record.payload.action} ${key.request_id}`;
   const authority = await authorityFor(arrival, key.repository, role, deed);
   if (!mayRead(authority.policy, identity)) throw notPermitted(arrival, deed, role, key.repository);
-  const { builder = identity.name, signer = identity.name } = (await historyOf(reading, key))?.proposal ?? {};
-  if (role !== "operator" && builder !== identity.name && signer !== identity.name) {
+  const proposal = (await historyOf(reading, key))?.proposal;
+  if (proposal && role !== "operator" && ![proposal.builder, proposal.signer].includes(identity.name)) {
+    const { builder } = proposal;
     throw new GateError("not_permitted", `${key.request_id} belongs to ${builder}.`, `Ask ${builder}, or an operator.`);
   }
   await assertEnabled(arrival, role);
@@ -103,6 +105,14 @@ async function stopping({ ledger }: Arrival<"control">, { job_id }: Order<"stop"
   return { kind: "lapse", job: lease.job, holder: lease.holder, cause: "stopped" };
 }
 
+function assertKnown({ policies, invalid }: Config, repository: string): void {
+  if (policies.has(repository) || invalid.has(repository)) return;
+  throw notFound(
+    `There is no repository ${repository}.`,
+    "Give the name of a file in policy/, or none for all of them.",
+  );
+}
+
 /** A control is judged once, here. */
 export const admitControl: Admit<"control"> = async (arrival) => {
   const { config, record } = arrival;
@@ -115,16 +125,6 @@ export const admitControl: Admit<"control"> = async (arrival) => {
   await permitOperator(arrival);
   if (order.action === "stop") return { notes: {}, also: [await stopping(arrival, order)] };
   if (order.action === "disable") await assertSuspendable(arrival, order);
-  if (
-    "repository" in order &&
-    order.repository &&
-    !config.policies.has(order.repository) &&
-    !config.invalid.has(order.repository)
-  ) {
-    throw notFound(
-      `There is no repository ${order.repository}.`,
-      "Give the name of a file in policy/, or none for all of them.",
-    );
-  }
+  if ("repository" in order && order.repository) assertKnown(config, order.repository);
   return { notes: {} };
 };

@@ -1,3 +1,4 @@
+import type { Change, LineRange } from "../change/types.ts";
 import { rejectionsOf } from "../decide/approvals.ts";
 import { caseOf, mayApprove } from "../decide/case.ts";
 import type { Authority, Proposal } from "../decide/facts.ts";
@@ -9,9 +10,10 @@ import { changedLines } from "../git/changes.ts";
 import { ofKind } from "../journal/entries.ts";
 import { topic } from "../journal/filing.ts";
 import type { History } from "../ledger/history.ts";
-import { mirrorWith } from "../ledger/materialise.ts";
+import { absentFrom, mirrorWith } from "../ledger/materialise.ts";
 import { isListed } from "../policy/keyring.ts";
 import { reviewRuleOf } from "../policy/naming.ts";
+import type { Policy } from "../policy/schema.ts";
 import { sameSubject } from "../records/subject.ts";
 import { short } from "../text.ts";
 import { type Admit, type Arrival, assertOpen, assertStored, knownRequest, noSuchRequest, permit } from "./arrival.ts";
@@ -58,9 +60,25 @@ function permitApprover(arrival: Judgement, deed: string): Promise<Authority> {
   );
 }
 
+/** The commits of an old revision may be gone for good. Its files then count as changed on every line. */
+async function linesInQuestion(
+  { ledger, record: { payload } }: Arrival<"verdict">,
+  policy: Policy,
+  change: Change,
+): Promise<Map<string, LineRange[]>> {
+  const lines = new Map<string, LineRange[]>();
+  const files = filesInQuestion(payload.findings, change.files);
+  if (files.length === 0) return lines;
+  const commits = [change.base, change.candidate];
+  const mirror = await mirrorWith(ledger, payload.repository, policy, commits);
+  if ((await absentFrom(mirror, commits)).size > 0) return lines;
+  for (const file of files) lines.set(file.path, await changedLines(mirror, file));
+  return lines;
+}
+
 export const admitVerdict: Admit<"verdict"> = async (arrival) => {
-  const { ledger, record, identity } = arrival;
-  const { repository, review, findings, artifacts, candidate_commit } = record.payload;
+  const { record, identity } = arrival;
+  const { repository, review, findings, artifacts } = record.payload;
   const authority = await permit(
     arrival,
     { repository, role: "reviewer", deed: `give the review ${review}` },
@@ -69,13 +87,7 @@ export const admitVerdict: Admit<"verdict"> = async (arrival) => {
   const { change, fingerprint } = await revisionOf(arrival, authority, "any");
   await assertStored(arrival, artifacts);
 
-  const lines = new Map<string, Awaited<ReturnType<typeof changedLines>>>();
-  for (const file of filesInQuestion(findings, change.files)) {
-    lines.set(
-      file.path,
-      await changedLines(await mirrorWith(ledger, repository, authority.policy, [candidate_commit]), file),
-    );
-  }
+  const lines = await linesInQuestion(arrival, authority.policy, change);
   const objection = objectionOf(findings, { files: change.files, changedLines: lines }, fingerprint);
   return { notes: { objection, changed_lines: lines.size ? [...lines] : undefined } };
 };

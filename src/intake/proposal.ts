@@ -9,7 +9,7 @@ import { readChange } from "../git/changes.ts";
 import { assertNotOverweight } from "../git/fetch.ts";
 import { ofKind } from "../journal/entries.ts";
 import { register } from "../journal/filing.ts";
-import { gatherClaim, gatherDossier, promotedAs } from "../ledger/gather.ts";
+import { gatherClaim, gatherDossier, parentLandedSince, promotedAs } from "../ledger/gather.ts";
 import { historyOf } from "../ledger/history.ts";
 import { place, sourceIn } from "../ledger/sight.ts";
 import { invalidPolicy } from "../ledger/situation.ts";
@@ -46,9 +46,21 @@ async function look(
   return { builder, change, fingerprint: fingerprintOf(change.files), sighting: { ...source, ...placing } };
 }
 
+/** One look serves every judging, unless the change beneath this one has landed since it began. */
+async function notesOn(arrival: Arrival<"proposal">, policy: Policy, builder: string): Promise<Notes["proposal"]> {
+  const { ledger, reading, record, work } = arrival;
+  for (;;) {
+    work.seen ??= { after: ledger.journal.head.seq, notes: look(arrival, policy, builder) };
+    const notes = await work.seen.notes;
+    if (notes.sighting.position.base !== "astray") return notes;
+    if (!(await parentLandedSince(reading, record.payload, work.seen.after))) return notes;
+    work.seen = undefined;
+  }
+}
+
 /** Whatever can be refused without the remote is refused before it is contacted. */
 export const admitProposal: Admit<"proposal"> = async (arrival) => {
-  const { record, reading, config, work } = arrival;
+  const { record, reading, config } = arrival;
   const { repository, request_id, author } = record.payload;
   const authority = await authorityFor(arrival, repository, author === undefined ? "builder" : "relay", "propose");
   const builder = builderOf(authority, record)?.name ?? record.signer;
@@ -71,8 +83,7 @@ export const admitProposal: Admit<"proposal"> = async (arrival) => {
   const invalid = invalidPolicy(config, repository);
   if (invalid) assertMet([invalid]);
 
-  work.seen ??= look(arrival, authority.policy, builder);
-  const notes = await work.seen;
+  const notes = await notesOn(arrival, authority.policy, builder);
   assertMet(admissionOf(authority, await gatherDossier(reading, earlier, { ...record, ...notes })));
   return { notes };
 };

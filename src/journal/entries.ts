@@ -28,7 +28,7 @@ interface InForce {
 }
 
 export interface Trouble {
-  code: "remote_unavailable" | "push_refused" | "frozen";
+  code: "remote_unavailable" | "push_refused" | "frozen" | "config_invalid" | "storage_unavailable" | "internal_error";
   reason: string;
   remedy: string;
 }

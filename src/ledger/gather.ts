@@ -27,13 +27,27 @@ export async function gatherClaim<P extends Claim["proposal"]>(
   return { proposals, proposal, task: ofKind(entries, "task")[0], earlierUses };
 }
 
-/** The open request, among those that proposed this one's base, whose candidate it still is. */
-async function parentAmong(reader: Reader, { payload }: Proposal, proposers: Proposal[]): Promise<string | undefined> {
-  for (const { payload: other } of proposers) {
-    if (other.request_id === payload.request_id) continue;
-    const history = await historyOf(reader, other);
-    if (!history?.closing && history?.proposal.payload.candidate_commit === payload.base_commit)
-      return other.request_id;
+/** The request that landed this subject's base as its candidate, if it did so after entry `seq`. */
+export async function parentLandedSince(
+  reader: Reader,
+  { repository, base_commit }: Subject,
+  seq: number,
+): Promise<string | undefined> {
+  const receipts = ofKind(await reader.topics([topic.commit(repository, base_commit)]), "receipt");
+  const landed = receipts.flatMap((receipt) => (receipt.seq > seq ? receipt.payload.changes : []));
+  return landed.find(({ candidate_commit }) => candidate_commit === base_commit)?.request_id;
+}
+
+/** What a subject is stacked on, given that its base was off the target at entry `seenAt`. */
+async function parentOf(reader: Reader, subject: Subject, seenAt: number): Promise<Dossier["parent"]> {
+  const { repository, request_id, base_commit } = subject;
+  const landed = await parentLandedSince(reader, subject, seenAt);
+  if (landed) return { request_id: landed, landed: true };
+  for (const { payload } of ofKind(await reader.topics([topic.commit(repository, base_commit)]), "proposal")) {
+    const history = payload.request_id === request_id ? undefined : await historyOf(reader, payload);
+    if (history && !history.closing && history.proposal.payload.candidate_commit === base_commit) {
+      return { request_id: payload.request_id, landed: false };
+    }
   }
   return undefined;
 }
@@ -52,7 +66,7 @@ export async function promotedAs(
 export async function gatherDossier(reader: Reader, earlier: Proposal[], proposal: Proposal): Promise<Dossier> {
   const { payload, change, fingerprint } = proposal;
   const { repository, base_commit, candidate_commit } = payload;
-  const [claim, entries, onBase, promoted] = await Promise.all([
+  const [claim, entries, promoted] = await Promise.all([
     gatherClaim(reader, earlier, proposal),
     reader.topics([
       topic.word(payload),
@@ -61,14 +75,13 @@ export async function gatherDossier(reader: Reader, earlier: Proposal[], proposa
       topic.evidence(repository, base_commit),
       ...new Set(change.files.map(({ newBlob }) => topic.content(repository, newBlob))),
     ]),
-    reader.topics([topic.commit(repository, base_commit)]),
     promotedAs(reader, payload),
   ]);
 
   const verdicts = ofKind(entries, "verdict");
   const sameContent = new Set(claim.proposals.filter((p) => sameSubject(p.payload, payload)).map(({ id }) => id));
-  const sighting =
-    ofKind(entries, "sighting").findLast((entry) => entry.proposal === proposal.id)?.sighting ?? proposal.sighting;
+  const { sighting, seq: seenAt } =
+    ofKind(entries, "sighting").findLast((entry) => entry.proposal === proposal.id) ?? proposal;
   return {
     ...claim,
     change,
@@ -76,8 +89,7 @@ export async function gatherDossier(reader: Reader, earlier: Proposal[], proposa
     sighting,
     changedLines: new Map(verdicts.flatMap((v) => (sameSubject(v.payload, payload) ? (v.changed_lines ?? []) : []))),
     twins: ofKind(entries, "proposal"),
-    parent:
-      sighting.position.base === "astray" ? await parentAmong(reader, proposal, ofKind(onBase, "proposal")) : undefined,
+    parent: sighting.position.base === "astray" ? await parentOf(reader, payload, seenAt) : undefined,
     promotedAs: promoted,
     verdicts,
     approvals: ofKind(entries, "approval"),

@@ -3,7 +3,7 @@ import type { Change, Oid } from "../change/types.ts";
 import type { Proposal } from "../decide/facts.ts";
 import { buildChain } from "../git/chain.ts";
 import type { Mirror } from "../git/mirror.ts";
-import { ofKind } from "../journal/entries.ts";
+import { type Entry, ofKind } from "../journal/entries.ts";
 import { register } from "../journal/filing.ts";
 import type { Policy } from "../policy/schema.ts";
 import type { Ledger } from "./ledger.ts";
@@ -19,6 +19,27 @@ export async function absentFrom({ objects }: Mirror, commits: Oid[]): Promise<S
   return new Set(commits.filter((_, i) => !found[i]));
 }
 
+/** Derives the commits of a run that the mirror lacks. Those that have landed since it began came with the target. */
+async function rebuild(
+  mirror: Mirror,
+  policy: Policy,
+  { onto, steps, style }: Entry<"run">,
+  open: Proposal[],
+): Promise<void> {
+  const lacking = await absentFrom(
+    mirror,
+    steps.map(({ commit }) => commit),
+  );
+  const start = steps.findIndex(({ commit }) => lacking.has(commit));
+  if (start < 0) return;
+  const byRequest = new Map(open.map((proposal) => [proposal.payload.request_id, proposal]));
+  const proposals = steps.slice(start).flatMap(({ request_id }) => byRequest.get(request_id) ?? []);
+  const candidates = proposals.map(({ change }) => change.candidate);
+  if ((await absentFrom(mirror, candidates)).size > 0) return;
+  const members = proposals.map((proposal) => memberOf(policy, proposal, proposal.change));
+  await buildChain(mirror, steps[start - 1]?.commit ?? onto, members, style);
+}
+
 /**
  * This process's mirror, with these commits in it as far as they can still be had. A replica, or a mirror that was
  * deleted, lacks what others fetched or built: candidates are fetched again, and queue commits derived again.
@@ -28,38 +49,11 @@ export async function mirrorWith(ledger: Ledger, repository: string, policy: Pol
   const absent = await absentFrom(mirror, commits);
   if (absent.size === 0) return mirror;
   const reader = ledger.journal.reading();
-  const open = new Map(
-    ofKind((await reader.register(register.open(repository))).values(), "proposal").map((p) => [
-      p.payload.request_id,
-      p,
-    ]),
-  );
-  await ledger.mirrors.fetch(
-    repository,
-    policy,
-    [...open.values()].map(({ payload }) => payload),
-  );
-
-  for (const { onto, steps, style } of ofKind((await reader.register(register.runs(repository))).values(), "run")) {
-    if (!steps.some(({ commit }) => absent.has(commit))) continue;
-    // What has landed since the run began came with the target.
-    const lacking = await absentFrom(
-      mirror,
-      steps.map(({ commit }) => commit),
-    );
-    const start = steps.findIndex(({ commit }) => lacking.has(commit));
-    const proposals = start < 0 ? [] : steps.slice(start).flatMap(({ request_id }) => open.get(request_id) ?? []);
-    const unheld = await absentFrom(
-      mirror,
-      proposals.map(({ change }) => change.candidate),
-    );
-    if (unheld.size === 0)
-      await buildChain(
-        mirror,
-        steps[start - 1]?.commit ?? onto,
-        proposals.map((p) => memberOf(policy, p, p.change)),
-        style,
-      );
+  const open = ofKind((await reader.register(register.open(repository))).values(), "proposal");
+  const sources = open.map(({ payload }) => payload);
+  await ledger.mirrors.fetch(repository, policy, sources);
+  for (const run of ofKind((await reader.register(register.runs(repository))).values(), "run")) {
+    if (run.steps.some(({ commit }) => absent.has(commit))) await rebuild(mirror, policy, run, open);
   }
   return mirror;
 }

@@ -71,17 +71,34 @@ async function testsOf(
     members.flatMap(({ dossier }) => dossier.retries),
   );
   const lost = await lostAmong(promoter, evidence);
-  for (const facts of queueChecks(
-    { ...authority, unverified },
-    { commit: to, base, members, evidence },
-    checksOf(members),
-  )) {
+  const checks = queueChecks({ ...authority, unverified }, { commit: to, base, members, evidence }, checksOf(members));
+  for (const facts of checks) {
     const outcome = judgeEvidence({ ...facts, lost });
     if (outcome.result !== "passed") return undefined;
     tests.evidence.push(...outcome.evidence);
     if (outcome.excused) tests.excused.push(facts.name);
   }
   return tests;
+}
+
+interface Confirmed {
+  file: RequestFile;
+  evaluation: Evaluation;
+}
+
+/** A planned change as the journal has it now, if it is still that revision, and ready by the promoter's own facts. */
+async function confirm(
+  { board }: Promoter,
+  inspector: Inspector,
+  authority: Authority,
+  { sightings }: Plan,
+  planned: RequestFile,
+): Promise<Confirmed | undefined> {
+  const file = await board.find(planned.revision);
+  if (!file || file.history.closing || file.revision.proposal !== planned.revision.proposal) return undefined;
+  const [studied, sighting] = [inspector.studied(file), sightings.get(planned)];
+  const evaluation = studied && sighting && (await inspector.judge(file, studied, authority, sighting));
+  return evaluation?.ready ? { file, evaluation } : undefined;
 }
 
 /** Everything is read again here, so that the decision and the guards on its entry cover the same facts. */
@@ -97,31 +114,15 @@ async function decide(
   await promoter.configs.record(config, reading);
   const situation = await promoter.situations.of(reading, config, repository);
   if (situation?.authority.policy !== policy || situation.holds.length > 0) return "overtaken";
-  if (
-    (await knownTip(reading, repository)) !== landing.from ||
-    (await unresolvedIntents(reading, repository)).length > 0
-  )
-    return "overtaken";
+  if ((await knownTip(reading, repository)) !== landing.from) return "overtaken";
+  if ((await unresolvedIntents(reading, repository)).length > 0) return "overtaken";
   const { authority } = situation;
 
   const judged = await Promise.all(
-    landing.changes.map(async ({ file: planned }) => {
-      const file = await promoter.board.find(planned.revision);
-      const [studied, sighting] = [file && inspector.studied(file), plan.sightings.get(planned)];
-      if (
-        !file ||
-        file.history.closing ||
-        file.revision.proposal !== planned.revision.proposal ||
-        !studied ||
-        !sighting
-      )
-        return [];
-      const evaluation = await inspector.judge(file, studied, authority, sighting);
-      return evaluation.ready ? { file, evaluation } : [];
-    }),
-  ).then((all) => all.flat());
+    landing.changes.map(({ file }) => confirm(promoter, inspector, authority, plan, file)),
+  );
   const to = steps.at(-1)?.commit;
-  if (judged.length !== landing.changes.length || to === undefined) return "overtaken";
+  if (!judged.every((change) => change !== undefined) || to === undefined) return "overtaken";
   const members = judged.map(({ evaluation }) => evaluation);
   const tests = await testsOf(promoter, inspector, reading, authority, plan, to, members);
   if (!tests) return "untested";

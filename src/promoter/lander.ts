@@ -1,7 +1,7 @@
 import type { Sighting } from "../decide/facts.ts";
 import { stepsAfter, testedCommit } from "../decide/planner/line.ts";
 import type { Mirror } from "../git/mirror.ts";
-import { type PushResult, pushTarget } from "../git/push.ts";
+import { pushTarget } from "../git/push.ts";
 import type { Draft, Trouble } from "../journal/entries.ts";
 import type { Reading } from "../journal/shelves.ts";
 import type { RequestFile } from "../ledger/board.ts";
@@ -14,16 +14,7 @@ import { type Intended, intend } from "./intend.ts";
 import { prepare } from "./prepare.ts";
 import { abandonmentOf, receiptFor } from "./reconcile.ts";
 import { newsAfter } from "./survey.ts";
-
-function troubleWith(target: string, push: PushResult): Trouble | undefined {
-  if (push.outcome === "refused") {
-    const remedy = `An operator lets the promoter's credential push to ${target}. The gate keeps trying.`;
-    return { code: "push_refused", reason: `The remote refused the push: ${push.reason}`, remedy };
-  }
-  if (push.outcome !== "unknown") return undefined;
-  const remedy = "The gate asks the remote whether it landed, and pushes again if not.";
-  return { code: "remote_unavailable", reason: `The push got no answer: ${push.reason}`, remedy };
-}
+import { troubleWithPush } from "./trouble.ts";
 
 /** Takes one landing from its commits to its receipt. */
 export class Lander {
@@ -70,20 +61,17 @@ export class Lander {
 
     const { steps } = prepared;
     const { run } = landing;
-    const isAsTested = !run || testedCommit(run) === steps.at(-1)?.commit;
-    const plan = isAsTested && {
-      repository,
-      policy,
-      landing,
-      sightings,
-      steps,
-      pack: (await promoter.packs.put(prepared.pack)).digest,
-    };
+    if (run && testedCommit(run) !== steps.at(-1)?.commit) return this.#setAside(landing);
+    const { digest: pack } = await promoter.packs.put(prepared.pack);
     if (!promoter.term.isHeld()) return undefined;
-    const intent = plan ? await intend(promoter, this.#inspector, plan) : "untested";
+    const intent = await intend(promoter, this.#inspector, { repository, policy, landing, sightings, steps, pack });
     if (intent === "overtaken") return undefined;
-    if (intent !== "untested") return this.#push(policy, intent);
-    promoter.log.warn({ repository, run: run?.id }, "a run that passed does not verify, and is set aside");
+    return intent === "untested" ? this.#setAside(landing) : this.#push(policy, intent);
+  }
+
+  #setAside({ run }: Landing): Promise<undefined> {
+    const repository = this.#repository;
+    this.#promoter.log.warn({ repository, run: run?.id }, "a run that passed does not verify, and is set aside");
     return this.#note(run ? [{ kind: "runs_retired", repository, runs: [run.entry.seq] }] : []);
   }
 
@@ -123,7 +111,7 @@ export class Lander {
       promoter.witness.keep(promoter.journal).catch(() => {}),
     ]);
 
-    const trouble = troubleWith(target, push);
+    const trouble = troubleWithPush(target, push);
     if (push.outcome === "unknown") return trouble;
     const drafts: Draft[] =
       push.outcome === "moved"

@@ -7,14 +7,13 @@ import { topic } from "../journal/filing.ts";
 import type { Reader } from "../journal/reader.ts";
 import { lastMove, unresolvedIntents } from "../ledger/situation.ts";
 import type { Policy } from "../policy/schema.ts";
-import type { Intent, Move } from "../records/statements.ts";
+import type { Move } from "../records/statements.ts";
 import { verifyStatement } from "../records/verify.ts";
 import { keysAt } from "../views/gate-keys.ts";
 import { type Promoter, statement } from "./context.ts";
+import type { Intended } from "./intend.ts";
 
-type Signed = { id: string; payload: Intent };
-
-export function receiptFor(promoter: Promoter, { id, payload }: Signed): Promise<Draft> {
+export function receiptFor(promoter: Promoter, { id, payload }: Intended): Promise<Draft> {
   const { repository, target_ref, from, to } = payload;
   const changes = payload.changes.map(({ request_id, candidate_commit, commit, conditions }) => {
     const excused = [...new Set([...conditions.flatMap((c) => ("excused" in c ? c.name : [])), ...payload.excused])];
@@ -24,7 +23,7 @@ export function receiptFor(promoter: Promoter, { id, payload }: Signed): Promise
   return statement(promoter, "receipt", { repository, target_ref, intent: id, from, to, changes });
 }
 
-export function abandonmentOf({ id, payload }: Signed, reason: string, certain: boolean): Draft {
+export function abandonmentOf({ id, payload }: Intended, reason: string, certain: boolean): Draft {
   const { repository, from, changes } = payload;
   return {
     kind: "abandonment",
@@ -44,24 +43,17 @@ async function landedIntent(
   mirror: Mirror,
   known: Entry<"receipt" | "move">,
   tip: Oid,
-): Promise<Signed | undefined> {
+): Promise<Intended | undefined> {
   const entries = await reader.topics([topic.intentsFrom(known.payload.repository, known.payload.to)]);
   const refused = new Set(ofKind(entries, "abandonment").flatMap(({ intent, certain }) => (certain ? intent : [])));
   const keys = readGateKeys(promoter.home.dir).promoter;
-  let best: Signed | undefined;
+  let best: Intended | undefined;
   for (const intent of ofKind(entries, "intent")) {
     const { id, seq, jws, payload } = intent;
-    if (
-      seq < known.seq ||
-      refused.has(id) ||
-      !(await verifyStatement("intent", jws, promoter.id, keysAt(keys, seq)).catch(() => undefined))
-    )
-      continue;
-    if (
-      (await isAncestor(mirror, payload.to, tip)) &&
-      (!best || (await isAncestor(mirror, best.payload.to, payload.to)))
-    )
-      best = intent;
+    if (seq < known.seq || refused.has(id)) continue;
+    const isSigned = await verifyStatement("intent", jws, promoter.id, keysAt(keys, seq)).catch(() => undefined);
+    if (!isSigned || !(await isAncestor(mirror, payload.to, tip))) continue;
+    if (!best || (await isAncestor(mirror, best.payload.to, payload.to))) best = intent;
   }
   return best;
 }

@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Evaluation } from "../decide/evaluate.ts";
 import type { Authority } from "../decide/facts.ts";
-import { GateError, messageOf } from "../errors.ts";
 import type { Mirror } from "../git/mirror.ts";
 import type { Draft, Trouble } from "../journal/entries.ts";
 import type { RequestFile } from "../ledger/board.ts";
@@ -9,13 +8,13 @@ import { type Situation, troubleOf, unresolvedIntents } from "../ledger/situatio
 import { type Lineup, lineupOf } from "../queue/lineup.ts";
 import { runEntries } from "../queue/runs.ts";
 import { ejectionsOf, retirementsOf } from "../queue/upkeep.ts";
+import { backOff, type Failing } from "./back-off.ts";
 import { appendAsLeader, type Promoter } from "./context.ts";
 import { Inspector } from "./inspector.ts";
 import { Lander } from "./lander.ts";
 import { reconcile } from "./reconcile.ts";
 import { newsOf, survey } from "./survey.ts";
-
-const BACKOFF_MS = { least: 250, most: 30_000 };
+import { troubleFrom } from "./trouble.ts";
 
 /**
  * Looks after one repository's target. Each pass starts from the journal and the remote as they are then,
@@ -30,7 +29,7 @@ export class Steward {
   #seen = new Map<string, Evaluation>();
   #last?: Situation;
   #pollAt = 0;
-  #failing?: { trouble: Trouble; since: number; retryAt: number };
+  #failing?: Failing;
 
   constructor(promoter: Promoter, repository: string, mirror: Mirror) {
     this.#promoter = promoter;
@@ -55,16 +54,14 @@ export class Steward {
     if (situation.authority !== this.#last?.authority) [this.#pollAt, this.#failing] = [0, undefined];
     else if (this.#failing && Date.now() < this.#failing.retryAt) return;
 
-    const trouble = await this.#tend(situation).catch((error): Trouble => {
-      const remedy = error instanceof GateError ? error.remedy : "An operator reads the promoter's log.";
-      if (!(error instanceof GateError)) log.error({ repository: this.#repository, err: error }, "the promoter failed");
-      return { code: "remote_unavailable", reason: messageOf(error), remedy };
+    const trouble = await this.#tend(situation).catch((error) => {
+      const found = troubleFrom(error);
+      const isOwn = found.code === "storage_unavailable" || found.code === "internal_error";
+      if (isOwn) log.error({ repository: this.#repository, err: error }, "the promoter failed");
+      return found;
     });
     this.#last = situation;
-    const since = this.#failing?.since ?? Date.now();
-    const delay = Math.min(Math.max((Date.now() - since) / 4, BACKOFF_MS.least), BACKOFF_MS.most);
-    const hasWaited = trouble === this.#failing?.trouble;
-    this.#failing = trouble && { trouble, since, retryAt: hasWaited ? 0 : Date.now() + delay };
+    this.#failing = trouble && backOff(this.#failing, trouble, Date.now());
     await this.#report(trouble);
   }
 
@@ -146,11 +143,11 @@ export class Steward {
 
 /**
  * A request is looked at when it is proposed and when it becomes ready, so that landing it later costs little.
- * One in doubt is looked at whenever anything arrives for it.
+ * One in doubt is looked at whenever anything arrives for it, and a stack when the change beneath it has landed.
  */
 function isNew(now: Evaluation, seen: Evaluation | undefined): boolean {
   if (now === seen) return false;
-  return (
-    now.dossier.proposal.id !== seen?.dossier.proposal.id || now.ready !== seen.ready || "doubt" in now.dossier.sighting
-  );
+  const { proposal, sighting, parent } = now.dossier;
+  if (sighting.doubt !== undefined || parent?.landed) return true;
+  return proposal.id !== seen?.dossier.proposal.id || now.ready !== seen.ready;
 }

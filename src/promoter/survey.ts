@@ -9,10 +9,14 @@ import { sourceIn } from "../ledger/sight.ts";
 import type { Policy } from "../policy/schema.ts";
 import { doubtOf, type Inspector, lostAmong } from "./inspector.ts";
 
+/** Once the change beneath a stack has landed, even the same sighting is news: the base is still not on the target. */
+const isNews = ({ dossier }: RequestFile, sighting: Sighting): boolean =>
+  dossier.parent?.landed || !isDeepStrictEqual(JSON.parse(JSON.stringify(sighting)), dossier.sighting);
+
 /** The promoter tells the API what it saw through the journal, and only when that is news. */
 export function newsOf(sightings: Iterable<[RequestFile, Sighting]>): Draft[] {
   return [...sightings]
-    .filter(([file, sighting]) => !isDeepStrictEqual(JSON.parse(JSON.stringify(sighting)), file.dossier.sighting))
+    .filter(([file, sighting]) => isNews(file, sighting))
     .map(([file, sighting]) => ({ kind: "sighting", ...file.revision, sighting }));
 }
 

@@ -7,7 +7,7 @@ import type { Mirror } from "../git/mirror.ts";
 import { packOf } from "../git/pack.ts";
 import type { RequestKey } from "../ledger/history.ts";
 import { absentFrom, mirrorWith } from "../ledger/materialise.ts";
-import { LIMITS } from "../limits.ts";
+import { inMiB, LIMITS } from "../limits.ts";
 import { type Viewer, viewRequest } from "./viewer.ts";
 
 /** A revision's change, with the commits and trees that it was read from. The latest revision, by default. */
@@ -33,7 +33,7 @@ export async function changePackOf(viewer: Viewer, key: RequestKey, revision?: n
   const blobs = blobsOf([...change.files, ...change.interim]);
   const sizes = await Promise.all(blobs.map((blob) => mirror.objects.info(blob)));
   if (sizes.reduce((sum, info) => sum + (info?.size ?? 0), 0) > LIMITS.diffBytes) {
-    const message = `The files of ${key.request_id} come to more than the ${LIMITS.diffBytes / 2 ** 20} MiB that can be shown.`;
+    const message = `The files of ${key.request_id} come to more than the ${inMiB(LIMITS.diffBytes)} that can be shown.`;
     throw new GateError("too_large", message, "Split the change, or keep large files outside git.");
   }
   return packOf(mirror, new Set([...objects, ...blobs]));

@@ -10,6 +10,7 @@ import { topic } from "../journal/filing.ts";
 import { gatherDossier } from "../ledger/gather.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Fleet } from "../views/fleet.ts";
+import { closedBy } from "./lists.ts";
 import { seenBy } from "./status.ts";
 import { threadsOf } from "./threads.ts";
 import { allScenes, readsAll, type Scene, type Viewer, viewRepository } from "./viewer.ts";
@@ -23,10 +24,7 @@ async function closedSince({ journal }: Ledger, repository: string, since: strin
   const ids: string[] = [];
   for (let before: number | undefined; ids.length <= MOST_CLOSED; ) {
     const page = (await journal.latest(topic.closings(repository), PAGE, before)).filter(({ at }) => at >= since);
-    for (const { payload } of ofKind(page, "receipt", "control")) {
-      const closed = "changes" in payload ? payload.changes : "request_id" in payload ? [payload] : [];
-      for (const { request_id } of closed) ids.push(request_id);
-    }
+    for (const id of page.flatMap(closedBy)) ids.push(id);
     if (page.length < PAGE) break;
     before = page.at(-1)?.seq;
   }

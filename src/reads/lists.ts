@@ -45,8 +45,8 @@ async function openPage(
   const seqOf = ({ file }: Row): number => file.history.proposal.seq;
   const rows: Row[] = [];
   for (const row of all.flat().sort((a, b) => seqOf(a) - seqOf(b))) {
-    if (seqOf(row) > after && readsRequest(viewer, row.scene, row.file) && isWanted(row) && rows.push(row) > page.limit)
-      break;
+    if (rows.length > page.limit) break;
+    if (seqOf(row) > after && readsRequest(viewer, row.scene, row.file) && isWanted(row)) rows.push(row);
   }
   const last = rows.length > page.limit ? rows[page.limit - 1] : undefined;
   return {
@@ -105,12 +105,8 @@ async function lookUp(
       : ofKind(await journal.latest(topic.source(repository, source_ref), limit), "proposal");
     for (const id of new Set(request_id ? [request_id] : proposed.map(({ payload }) => payload.request_id))) {
       const file = await board.find({ repository, request_id: id });
-      if (
-        file &&
-        readsRequest(viewer, scene, file) &&
-        (!source_ref || file.history.proposal.payload.source_ref === source_ref)
-      )
-        rows.push({ scene, file });
+      if (!file || !readsRequest(viewer, scene, file)) continue;
+      if (!source_ref || file.history.proposal.payload.source_ref === source_ref) rows.push({ scene, file });
     }
   }
   rows.sort((a, b) => b.file.history.proposal.seq - a.file.history.proposal.seq);

@@ -1,5 +1,6 @@
 import { buffer } from "node:stream/consumers";
 import { blindfold, owesReview } from "../decide/blindness.ts";
+import { isUnmet } from "../decide/conditions.ts";
 import { type Evaluation, evaluate, needsPerson, outlookOf } from "../decide/evaluate.ts";
 import { revisionsOf } from "../decide/revisions.ts";
 import type { RequestFile } from "../ledger/board.ts";
@@ -53,8 +54,10 @@ export function statusOf(viewer: Viewer, scene: Scene, file: RequestFile): Statu
 }
 
 /** There is nothing more to wait for, unless a person or the builder acts. */
-export const isAtRest = ({ state, conditions }: Status): boolean =>
-  state === "waiting" ? needsPerson(conditions) : state !== "queued";
+export function isAtRest({ state, conditions }: Status): boolean {
+  if (state !== "waiting") return state !== "queued";
+  return needsPerson(conditions) && !conditions.filter(isUnmet).some(({ code }) => code === "depends_on");
+}
 
 const LOG = { name: "log.txt", bytes: 4000, lines: 20 };
 

@@ -11,6 +11,8 @@ export const CONDITION_CODES = {
   remote_unavailable: "waiting",
   push_refused: "waiting",
   config_invalid: "waiting",
+  storage_unavailable: "waiting",
+  internal_error: "waiting",
   check_failed: "failed",
   changes_requested: "failed",
   review_incomplete: "failed",

@@ -1,5 +1,8 @@
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { nowInSeconds } from "../../src/records/envelope.ts";
+import { eventually } from "../support/processes.ts";
 import { MAIN, numbered } from "../support/repo.ts";
 import { createWorld, POLICY, REPOSITORY, refused } from "../support/world.ts";
 
@@ -190,3 +193,76 @@ describe("a task", () => {
     await world.held(await world.satisfy(change), "task_invalid");
   });
 });
+
+describe("a stack on a change that is landing", () => {
+  /** Holds back the reply to the next request that `isChosen` picks, once git has made it. */
+  function holdReply(world, isChosen) {
+    const held = { entered: false, release: () => {} };
+    world.server.beforeReply = (body) => {
+      if (held.entered || !isChosen(body)) return undefined;
+      held.entered = true;
+      return new Promise((resolve) => (held.release = resolve));
+    };
+    return held;
+  }
+
+  test("is admitted though that change lands while the remote is being asked", async () => {
+    const world = await createWorld({}, { http: true });
+    const lower = await world.propose({ "src/lower.ts": "1\n" });
+    const upper = world.push({ "src/upper.ts": "2\n" }, { base: lower.candidate });
+    await world.stop("promoter");
+    const fetch = holdReply(world, (body) => body.includes(`want ${upper.candidate}`));
+    const proposing = world.submit(upper);
+    await eventually(() => fetch.entered);
+    await world.startPromoter();
+    await world.lands(await world.satisfy(lower));
+    fetch.release();
+    await proposing;
+    await world.lands(await world.satisfy(upper));
+  });
+
+  test.for([
+    ["merge", "promoted"],
+    ["squash", "blocked"],
+  ])("by %s waits until the promoter has looked at it again, and is then %s", async ([style, state]) => {
+    const policy = { landing: "queue", queue: { style }, require: ["correctness"] };
+    const world = await createWorld(policy);
+    const lower = await world.propose({ "src/lower.ts": "1\n" });
+    await world.lands(await world.ready());
+    const hooks = join(world.remote.dir, "hooks");
+    mkdirSync(hooks, { recursive: true });
+    const pause = "touch entered; for i in $(seq 1200); do [ -e released ] && exit 0; sleep 0.05; done";
+    writeFileSync(join(hooks, "pre-receive"), `#!/bin/sh\n${pause}\n`, { mode: 0o755 });
+    await world.review(lower);
+    await eventually(() => existsSync(join(world.remote.dir, "entered")));
+    const upper = await world.ready({ "src/upper.ts": "2\n" }, { base: lower.candidate });
+
+    // A promoter that is stopping finishes its landing, and looks at nothing more.
+    const stopping = world.stop("promoter");
+    writeFileSync(join(world.remote.dir, "released"), "");
+    await stopping;
+    await world.lands(lower);
+    expect(await world.blockers(upper)).toEqual(["depends_on"]);
+
+    await world.startPromoter();
+    expect((await world.status(upper, { wait: 60 })).state).toBe(state);
+  });
+});
+
+test("a wait on a stack goes on while more than a person is missing", async () => {
+  const world = await createWorld();
+  const lower = await world.propose({ "src/lower.ts": "1\n" });
+  const upper = await world.ready({ "src/auth/session.ts": "2\n" }, { base: lower.candidate });
+  const waiting = world.status(upper, { wait: 60 });
+  await world.satisfy(lower);
+  expect((await waiting).waiting_on).toEqual(["approver"]);
+});
+
+test.for(["fast-forward", "queue"])(
+  "with %s, a base that is stale and no ancestor is called stale",
+  async (landing) => {
+    const world = await createWorld({ landing });
+    const change = world.push(undefined, { base: world.push().candidate, parents: [world.tip()] });
+    await refused(world.submit(change), "base_stale");
+  },
+);

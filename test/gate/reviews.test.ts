@@ -1,3 +1,5 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { numbered } from "../support/repo.ts";
 import { createWorld, finding, POLICY, REPOSITORY, refused } from "../support/world.ts";
@@ -180,4 +182,27 @@ test("a reviewer sees no one else's verdict, by any read, until it has finished 
   expect(JSON.stringify(await reads())).not.toMatch(leak);
   await world.review(change, { as: "remy" });
   expect(JSON.stringify(await reads())).toMatch(/booked twice/);
+});
+
+test("a review that no one will be offered again says to retry it, not to wait", async () => {
+  const world = await createWorld({ reviews: { correctness: { reviewers: ["rita"] } } });
+  world.enrol("rita", { models: ["large"] });
+  const change = await world.ready();
+  expect(await world.as("rita").claim()).toBeUndefined();
+  expect((await world.held(change, "review_missing")).remedy).toContain(`gate retry ${change.id} correctness`);
+  await world.retry(change, "correctness");
+  expect(await world.as("rita").claim()).toMatchObject({ commit: change.candidate });
+});
+
+test("a late objection is taken though its revision's commits are gone", async () => {
+  const world = await createWorld();
+  const files = { "src/ledger.ts": "doubtful\n" };
+  const first = await world.propose(files);
+  await world.withdraw(first);
+  world.remote.git(["update-ref", "-d", first.ref]);
+  await world.stop("api");
+  rmSync(join(world.home, "data", "api"), { recursive: true });
+  await world.start({ promoter: false });
+  await world.review(first, { findings: [finding({ lines: "1", preexisting: true })] });
+  await world.held(await world.propose(files), "changes_requested");
 });
