@@ -1,4 +1,5 @@
-import { nextOpening } from "../decide/evidence.ts";
+import type { Oid } from "../change/types.ts";
+import { attemptOf, type CheckFacts, judgeEvidence, nextOpening } from "../decide/evidence.ts";
 import type { Authority } from "../decide/facts.ts";
 import { nextRun } from "../decide/planner/plan.ts";
 import type { Reading } from "../journal/shelves.ts";
@@ -7,6 +8,13 @@ import { absentFrom, memberOf, mirrorWith } from "../ledger/materialise.ts";
 import { chainFor } from "./build.ts";
 import type { Lineup, Waiting } from "./lineup.ts";
 import { evidenceOn, queueChecks } from "./runs.ts";
+
+/** A pass uses up no attempt, or a commit that has never failed could run out of them. A test of the tip has no limit. */
+function attemptAt(facts: CheckFacts, tip: Oid): number {
+  const outcome = judgeEvidence(facts);
+  const [pass] = outcome.result === "passed" && facts.commit !== tip ? outcome.evidence : [];
+  return pass ? attemptOf(pass) : nextOpening(facts).last;
+}
 
 /**
  * Asks the planner what to test, builds it and journals the run, if `isWelcome` takes its checks.
@@ -45,7 +53,7 @@ export async function startRun(
     evidence: await evidenceOn(reading, repository, [commit]),
   };
   const attempts = Object.fromEntries(
-    queueChecks(authority, facts, next.checks).map((check) => [check.name, nextOpening(check).last]),
+    queueChecks(authority, facts, next.checks).map((check) => [check.name, attemptAt(check, tip)]),
   );
   const steps = chain.steps.map(({ id, commit }, i) => ({ request_id: id, ticket: next.members[i] as string, commit }));
   await ledger.journal.append(

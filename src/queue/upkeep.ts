@@ -10,12 +10,9 @@ export function ejectionsOf({ planned, waiting }: Lineup): Draft[] {
   if (!planned) return [];
   return planned.settlement.putOut.flatMap(({ id, runs }): Draft[] => {
     const failed = planned.runs.filter((run) => runs.some((proof) => proof.id === run.id));
-    const [file, last] = [
-      waiting.get(id)?.file,
-      failed.findLast(({ steps }) => steps.at(-1)?.id === id) ?? failed.at(-1),
-    ];
-    const own = waiting.get(id)?.evaluation.checks ?? [];
-    const check = last?.failed.find((name) => own.includes(name)) ?? last?.failed[0];
+    const last = failed.findLast(({ steps }) => steps.at(-1)?.id === id) ?? failed.at(-1);
+    const { file, evaluation } = waiting.get(id) ?? {};
+    const check = last?.failed.find((name) => evaluation?.checks.includes(name)) ?? last?.failed[0];
     if (!file || !last || !check) return [];
     const failures = last.failures.filter(({ payload }) => payload.check === check);
     const failed_tests = failures.flatMap(({ payload }) => payload.failed_tests ?? []);

@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { eventually } from "../support/processes.ts";
 import { GIT_ENV, MAIN, numbered, Repo } from "../support/repo.ts";
 import { createWorld, REPOSITORY } from "../support/world.ts";
@@ -203,4 +203,39 @@ test("the git endpoint serves only those who may read, and takes no push", async
   await pathsIn(world, { commit: line[0].candidate });
   await expect(gitAs(world, "guest", ["ls-remote", url])).rejects.toThrow(/not found/);
   await expect(gitAs(world, "maya", ["push", url, `refs/job:${MAIN}`])).rejects.toThrow(/403/);
+});
+
+test("a runner that comes to a line which has lain idle is given a run", async () => {
+  vi.useFakeTimers({ toFake: ["setInterval", "clearInterval"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const { world } = await lineUp([file("a"), file("b")]);
+  await world.stop("promoter");
+  expect((await world.as("ci").queue(REPOSITORY)).line).toHaveLength(2);
+  vi.advanceTimersByTime(60_000).useRealTimers();
+  expect(await world.as("ci").claim()).toMatchObject({ requirement: "unit" });
+});
+
+test("a pass uses up no attempt, so a commit that is tested again for a new check can still land", async () => {
+  const policy = { ...QUEUE, limits: { retries: 0 } };
+  const { world, line } = await lineUp([file("a")], policy);
+  const job = await world.as("ci").claim({ wait: 60 });
+  await world.control("freeze");
+  await answer(world, job, true);
+  const checks = { unit: { runners: ["ci"] }, lint: { runners: ["ci"] } };
+  world.setPolicy({ ...policy, checks, require: ["unit", "lint", "correctness"] });
+  await world.attest(line[0].candidate, { check: "lint" });
+  await world.control("unfreeze");
+  await drain(world);
+  expect(await world.lands(line[0])).toBe(job.commit);
+});
+
+test("a change that was put out with its attempts used up comes back only on an operator's retry", async () => {
+  const { world, line } = await lineUp([file("bad")], { limits: { retries: 0 } });
+  const [change] = line;
+  await drain(world, (paths) => !paths.includes("src/bad.ts"));
+  await world.retry(change, "unit");
+  expect((await world.held(change, "check_failed")).remedy).toContain("as an operator");
+  await world.retry(change, "unit", "maya");
+  await drain(world);
+  await world.lands(change);
 });
