@@ -32,8 +32,9 @@ export async function serverFor({ dir, settings: { tls } }: Home): Promise<Serve
 /** Starts listening on HOST:PORT, and returns the address with the port that it got. */
 export async function listenOn(server: Server, address: string): Promise<string> {
   const [, host = "", port = ""] = /^(.+):(\d{1,5})$/.exec(address) ?? [];
-  if (!host || Number(port) > 65_535)
+  if (!host || Number(port) > 65_535) {
     throw new GateError("usage", `${address} is not a host and a port.`, "Write it as in: --listen 127.0.0.1:8470");
+  }
   try {
     await once(server.listen({ host: host.replace(/^\[|\]$/g, ""), port: Number(port), backlog: 4096 }), "listening");
   } catch (cause) {

@@ -8,8 +8,9 @@ import type { ProblemBody } from "../views/gate.ts";
 /** Anything that is not a refusal stays in the log, since its words may say too much. */
 export function refusalOf(error: unknown): GateError & { code: keyof typeof REFUSALS } {
   if (error instanceof GateError && isRefusalCode(error.code)) return error as ReturnType<typeof refusalOf>;
-  if (error instanceof URIError)
+  if (error instanceof URIError) {
     return refusalOf(new GateError("bad_request", "The path is not validly encoded.", "Percent-encode it as UTF-8."));
+  }
   const remedy = "Send it again: a repeat is safe. If it keeps failing, an operator reads the API's log.";
   return refusalOf(new GateError("internal_error", "The gate failed while handling this call.", remedy));
 }

@@ -16,8 +16,9 @@ function assertLive({ iat, exp }: { iat: number; exp: number }): void {
   const now = nowInSeconds();
   if (exp <= now) throw invalid("The access token has expired.");
   if (iat > now + LIMITS.clockSkewSeconds) throw invalid("The access token's iat is ahead of the gate's clock.");
-  if (exp - iat > LIMITS.tokenSeconds)
+  if (exp - iat > LIMITS.tokenSeconds) {
     throw invalid(`An access token may last ${LIMITS.tokenSeconds / 3600} hours at most.`);
+  }
 }
 
 /** Only a token's signature is remembered. Its key, its identity and its life are judged on every call. */
@@ -47,8 +48,9 @@ export class Tokens {
     if (catchUp) await ledger.journal.catchUp();
     const suspended = await ledger.situations.suspensions(ledger.journal.reading());
     const { identity } = holder;
-    if (!identity.roles.every((role) => isSuspended(suspended, identity.name, role)))
+    if (!identity.roles.every((role) => isSuspended(suspended, identity.name, role))) {
       return { ledger, config, identity };
+    }
     throw new GateError(
       "identity_disabled",
       `An operator has disabled ${identity.name}.`,

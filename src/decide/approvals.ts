@@ -69,8 +69,9 @@ interface Panel {
 function panelsOf({ authority: { keyring }, dossier }: Case, rule: ApprovalRule): Panel[] {
   const listed = keyring.listed(rule.approvers, "approver");
   if (!rule.codeowners) return [{ members: listed, about: "" }];
-  if (!dossier.sighting.owners?.length)
+  if (!dossier.sighting.owners?.length) {
     return [{ members: [], about: "CODEOWNERS has not been read for this change yet. " }];
+  }
   return dossier.sighting.owners.map(({ owners, paths }) => {
     if (owners.length === 0) return { members: listed, about: `CODEOWNERS gives no owner for ${some(paths)}. ` };
     const members = [...new Set(owners.flatMap((owner) => identitiesOf(owner, keyring)))].filter((i) =>

@@ -80,8 +80,9 @@ export function judgeCheck(c: Case, name: string, rule: CheckRule): Judged {
   if (ejection?.check === name) return { condition: putOut(c, name, ejection), permits: [] };
   const facts = checkFactsOf(c, name, rule);
   const outcome = judgeEvidence(facts);
-  if (outcome.result !== "passed")
+  if (outcome.result !== "passed") {
     return { condition: describe(c.dossier.proposal.payload.request_id, facts, outcome), permits: [] };
+  }
   const { evidence, flaky, excused } = outcome;
   const condition = passed(name, {
     by: distinctSigners(evidence),

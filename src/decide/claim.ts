@@ -71,16 +71,19 @@ function taskFault(authority: Authority, claim: Claim, builder: Identity, rule: 
   const id = taskIdOf(claim);
   const opened = proposals[0] ?? proposal;
   const named = proposal.payload.task_id;
-  if (named !== undefined && named !== id)
+  if (named !== undefined && named !== id) {
     return `The request opened with ${id ? `task ${id}` : "no task"}, and keeps that.`;
+  }
   if (id === undefined) return rule.tasks === "required" ? `${builder.name} may propose only under a task.` : undefined;
-  if (named === undefined && authority.unverified?.has(opened.id))
+  if (named === undefined && authority.unverified?.has(opened.id)) {
     return `The revision that named task ${id} cannot be verified.`;
+  }
   if (!task) return `There is no task ${id}.`;
   const { builder: assignee, target_ref, exp, max_changes = 1, require = [] } = task.payload;
   const signer = voucherOf(authority, task, "approver");
-  if (!signer || !isNamedApprover(authority.policy, signer))
+  if (!signer || !isNamedApprover(authority.policy, signer)) {
     return `${task.signer} no longer stands behind task ${id}.`;
+  }
   if (assignee !== builder.name || signer === builder) return `Task ${id} is not for ${builder.name}.`;
   if (target_ref !== proposal.payload.target_ref) return `Task ${id} is for ${target_ref}.`;
   if (Date.parse(opened.at) >= exp * 1000) return `Task ${id} expired at ${new Date(exp * 1000).toISOString()}.`;
@@ -105,11 +108,12 @@ export function judgeClaim(authority: Authority, claim: Claim): Condition {
   const refusal = checkSigner(authority, claim, builder, rule) ?? checkRefs(authority, claim, builder, rule);
   if (refusal) return refusal;
   const fault = taskFault(authority, claim, builder, rule);
-  if (fault)
+  if (fault) {
     return refuse(
       "task_invalid",
       fault,
       "Ask an approver for a task (gate task), and propose a new request with --task.",
     );
+  }
   return passed("gate.builder");
 }

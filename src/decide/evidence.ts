@@ -113,8 +113,9 @@ function failsOnlyInNamedTests(facts: CheckFacts, run: Evidence): boolean {
 
 function excuse(facts: CheckFacts, failed: Extract<CheckOutcome, { result: "failed" }>): CheckOutcome {
   const { base, rule, lost = [] } = facts;
-  if (!rule.allow_base_failures || !base || !failed.evidence.every((run) => failsOnlyInNamedTests(facts, run)))
+  if (!rule.allow_base_failures || !base || !failed.evidence.every((run) => failsOnlyInNamedTests(facts, run))) {
     return failed;
+  }
   const onBase = judgeEvidence({ ...facts, commit: base, base: undefined });
   if (onBase.result === "missing") return { ...failed, need: onBase.need };
   const witnesses = onBase.result === "failed" ? onBase.evidence.filter((run) => isVouched(facts, run)) : [];
@@ -134,12 +135,14 @@ export function judgeEvidence(facts: CheckFacts): CheckOutcome {
   const { failures, passes } = sortOut(facts);
   const attempt = highest([...failures, ...passes]);
   const pending = openingsOf(facts).findLast(({ opens }) => opens.first > attempt)?.opens;
-  if (pending || attempt === 0)
+  if (pending || attempt === 0) {
     return { result: "missing", need: { commit: facts.commit, attempt: pending?.last ?? 1 } };
+  }
 
   const isDeciding = (run: Evidence): boolean => attemptOf(run) === attempt;
-  if (failures.some(isDeciding))
+  if (failures.some(isDeciding)) {
     return excuse(facts, { result: "failed", evidence: failures.filter(isDeciding), attempt });
+  }
   const intact = passes.filter((run) => isDeciding(run) && isIntact(run, facts.lost ?? []));
   if (intact.length === 0) return { result: "lost", evidence: passes.filter(isDeciding) };
   return { result: "passed", evidence: intact, flaky: failures.length > 0, excused: false };

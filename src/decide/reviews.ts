@@ -37,8 +37,9 @@ function shortfallOf(c: Case, verdict: Verdict): string | undefined {
   const rule = reviewRuleOf(c.authority.policy, verdict.payload.review);
   const reviewer = rule && voucherOf(c.authority, verdict, "reviewer", rule.reviewers);
   if (!rule || !reviewer) return "no longer counts";
-  if (!couldReview(c, rule, reviewer))
+  if (!couldReview(c, rule, reviewer)) {
     return c.authors.has(reviewer.name) ? "is an author" : "is not of another model family";
+  }
   if (!isComplete(verdict.payload)) return "did not finish";
   if (!isFromPinnedModel(verdict.payload, reviewer)) return "did not answer from its pinned model";
   return objects(c, verdict) && waiversOf(c, verdict.id).length === 0 ? "objects" : undefined;

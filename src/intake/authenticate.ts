@@ -63,8 +63,9 @@ export function assertForUs(gate: string, holder: Keyholder, { aud }: { aud: str
     const message = `This key of ${holder.identity.name} ${holder.key.revoked ? "is revoked" : "has expired"}.`;
     throw new GateError("key_inactive", message, "An operator gives it a new one: gate key rotate");
   }
-  if (aud !== gate)
+  if (aud !== gate) {
     throw new GateError("wrong_audience", `It was signed for the gate ${aud}.`, `Sign it with aud set to ${gate}`);
+  }
 }
 
 export function assertIssuedNow(claims: Claims, code: "record_expired" | "token_invalid"): void {

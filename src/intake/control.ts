@@ -28,8 +28,9 @@ type Order<A extends Payload<"control">["action"]> = Payload<"control"> & { acti
 const notFound = (message: string, remedy: string): GateError => new GateError("not_found", message, remedy);
 
 async function permitOperator(arrival: Arrival<"control">): Promise<void> {
-  if (!arrival.identity.roles.includes("operator"))
+  if (!arrival.identity.roles.includes("operator")) {
     throw notPermitted(arrival, arrival.record.payload.action, "operator");
+  }
   await assertEnabled(arrival, "operator");
 }
 
@@ -82,8 +83,9 @@ async function assertSuspendable(
   { config, ledger, reading }: Arrival<"control">,
   { identity, role }: Order<"disable" | "enable">,
 ): Promise<void> {
-  if (identity && !config.keyring.get(identity))
+  if (identity && !config.keyring.get(identity)) {
     throw notFound(`There is no identity ${identity}.`, "Give the name of a file in keys/");
+  }
   const suspended = await ledger.situations.suspensions(reading);
   const others = config.keyring.identities.filter(
     ({ name, roles }) => name !== identity && roles.includes("operator") && !isSuspended(suspended, name, "operator"),

@@ -23,8 +23,9 @@ export const admitEvidence: Admit<"evidence"> = async (arrival) => {
     : [];
   for (const proposal of proposals) {
     const file = await ledger.board.find(proposal.payload);
-    if (file && !file.history.closing && authorsOf(authority, file.dossier).has(identity.name))
+    if (file && !file.history.closing && authorsOf(authority, file.dossier).has(identity.name)) {
       throw selfReview(identity.name, file.id);
+    }
   }
   await assertStored(arrival, payload.artifacts);
   const rule = checkRuleOf(authority.policy, check);

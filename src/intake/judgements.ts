@@ -46,8 +46,9 @@ async function revisionOf(arrival: Judgement, authority: Authority, which: "any"
   const revision = history.proposals.findLast(({ payload }) => sameSubject(payload, record.payload));
   const { fingerprint } = revision ?? history.proposal;
   const twins = ofKind(await reading.topics([topic.change(record.payload.repository, fingerprint)]), "proposal");
-  if (authorsOf(authority, { proposals: history.proposals, twins }).has(record.signer))
+  if (authorsOf(authority, { proposals: history.proposals, twins }).has(record.signer)) {
     throw selfReview(record.signer, record.payload.request_id);
+  }
   if (!revision || (which === "current" && revision !== history.proposal)) throw mismatch(arrival, history);
   if (which === "current") assertOpen(history);
   return revision;

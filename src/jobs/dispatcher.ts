@@ -54,8 +54,9 @@ export class Dispatcher {
   async heartbeat(config: Config, identity: Identity, id: string): Promise<Heartbeat> {
     const lease = await this.leaseOf(identity, id);
     const workload = lease && (await this.workloads.of(config, lease.job.repository));
-    if (!lease || !workload || !isStillWanted(workload, identity, lease.job))
+    if (!lease || !workload || !isStillWanted(workload, identity, lease.job)) {
       return { cancelled: true, expires_at: lease?.job.expires_at ?? null };
+    }
     const secondsLeft = (Date.parse(lease.job.expires_at) - Date.now()) / 1000;
     if (secondsLeft < this.#ledger.home.settings.lease_seconds * (2 / 3)) await extendLease(this.#ledger, lease);
     const held = await this.leaseOf(identity, id);

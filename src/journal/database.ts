@@ -37,8 +37,9 @@ async function connect(home: string, location: string, opening: Opening): Promis
 export async function openDatabase(home: string, location: string, opening: Opening = {}): Promise<Database> {
   const database = await connect(home, location, opening);
   try {
-    if (opening.existing && (await versionOf(database)) === 0)
+    if (opening.existing && (await versionOf(database)) === 0) {
       throw new GateError("not_found", `${database.name} holds no journal.`, "Check that it is the right database.");
+    }
     await migrate(database);
     return database;
   } catch (cause) {

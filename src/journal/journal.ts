@@ -114,8 +114,9 @@ export class Journal {
   async #entriesAt(seqs: number[]): Promise<Map<number, Entry>> {
     const entries = new Map(seqs.map((seq) => [seq, this.#shelves.entryAt(seq)]));
     const absent = [...entries].filter(([, entry]) => !entry).map(([seq]) => seq);
-    for (const entry of (await sql.linesAt(this.#db, absent)).map((line) => this.#shelves.intern(line)))
+    for (const entry of (await sql.linesAt(this.#db, absent)).map((line) => this.#shelves.intern(line))) {
       entries.set(entry.seq, entry);
+    }
     const lost = absent.find((seq) => !entries.get(seq));
     if (lost === undefined) return entries as Map<number, Entry>;
     throw new GateError(

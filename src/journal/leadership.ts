@@ -114,8 +114,9 @@ export class Leadership {
 
   async #keepLooking(): Promise<void> {
     const { signal } = this.#closing;
-    while (await sleep(this.isHeld() ? RENEW_MS : WATCH_MS, true, { signal, ref: false }).catch(() => false))
+    while (await sleep(this.isHeld() ? RENEW_MS : WATCH_MS, true, { signal, ref: false }).catch(() => false)) {
       await this.#look();
+    }
   }
 
   /** While the database is away the term runs out by itself, and no one leads. */
@@ -144,8 +145,9 @@ export class Leadership {
   }
 
   #stillFor(seat: Seat): number {
-    if (this.#watched?.seat.holder !== seat.holder || this.#watched.seat.beat !== seat.beat)
+    if (this.#watched?.seat.holder !== seat.holder || this.#watched.seat.beat !== seat.beat) {
       this.#watched = { seat, since: performance.now() };
+    }
     return performance.now() - this.#watched.since;
   }
 }

@@ -66,8 +66,9 @@ export class ConfigLog {
     }
     for (const [repository, policy] of policies) {
       const digest = policyDigest(policy);
-      if ((await this.lastBy(by, repository))?.digest !== digest)
+      if ((await this.lastBy(by, repository))?.digest !== digest) {
         drafts.push({ kind: "policy", by, repository, digest, policy });
+      }
     }
     if (drafts.length === 0) return;
     const home_commit = await this.#homeCommit();

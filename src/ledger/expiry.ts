@@ -50,10 +50,11 @@ const remove = (db: Knex, digest: string, cutoff: string): Promise<boolean> =>
       .where({ ...ARTIFACT, digest })
       .where("stored_at", "<", cutoff)
       .delete();
-    if (removed > 0)
+    if (removed > 0) {
       await trx("blob_parts")
         .where({ ...ARTIFACT, digest })
         .delete();
+    }
     return removed > 0;
   });
 

@@ -51,7 +51,8 @@ export class Mirrors {
   }
 
   async close(): Promise<void> {
-    for (const mirror of await Promise.allSettled(this.#open.values()))
+    for (const mirror of await Promise.allSettled(this.#open.values())) {
       if (mirror.status === "fulfilled") mirror.value.close();
+    }
   }
 }

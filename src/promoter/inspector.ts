@@ -68,8 +68,9 @@ export class Inspector {
       this.#studied.set(id, { ...read, fingerprint: fingerprintOf(read.change.files), lines: new Map() });
       return undefined;
     } catch (error) {
-      if (error instanceof GateError && (error.code === "object_invalid" || error.code === "too_large"))
+      if (error instanceof GateError && (error.code === "object_invalid" || error.code === "too_large")) {
         return error.message;
+      }
       throw error;
     }
   }

@@ -158,7 +158,8 @@ export async function intend(promoter: Promoter, inspector: Inspector, plan: Pla
     if (typeof decision === "string") return decision;
     if ((await promoter.witness.check(promoter.journal)) || !promoter.term.isHeld()) return "overtaken";
     const draft = await statement(promoter, "intent", decision.intent);
-    if ((await appendAsLeader(promoter, [draft], decision.guards)) === "appended")
+    if ((await appendAsLeader(promoter, [draft], decision.guards)) === "appended") {
       return { id: idOf(draft.jws), payload: decision.intent };
+    }
   }
 }

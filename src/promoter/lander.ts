@@ -124,8 +124,9 @@ export class Lander {
     await promoter.journal.decide(async (reading) =>
       (await unresolvedIntents(reading, repository)).some(({ id }) => id === intent.id) ? drafts : [],
     );
-    if (push.outcome === "moved")
+    if (push.outcome === "moved") {
       promoter.log.info({ repository, from, to, requests: [...landing].slice(0, 20), count: landing.size }, "promoted");
+    }
     return trouble;
   }
 }

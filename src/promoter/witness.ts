@@ -132,8 +132,9 @@ export class Witness {
         control.payload.action === "accept_rollback" &&
         control.payload.lost_head === lost.hash &&
         (await this.trusts(control))
-      )
+      ) {
         return true;
+      }
     }
     return false;
   }

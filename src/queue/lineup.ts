@@ -115,8 +115,9 @@ export async function lineupOf(
   const ready = readyAmong(files, authority);
   const { waiting, clashing } = partClashing(ready);
   const direct = directLanding(authority, tip, ready, [...waiting.values()]);
-  if (direct || waiting.size === 0 || authority.policy.landing !== "queue")
+  if (direct || waiting.size === 0 || authority.policy.landing !== "queue") {
     return { tip, waiting, clashing, landing: direct };
+  }
 
   const evaluations = new Map([...waiting].map(([ticket, { evaluation }]) => [ticket, evaluation]));
   const runs = await judgeRuns(reader, { repository, authority, tip, ready: evaluations });

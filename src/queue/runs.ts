@@ -102,8 +102,9 @@ export async function judgeRuns(
     if (
       run.entry.style !== authority.policy.queue.style ||
       checksOf(members).some((check) => !run.checks.includes(check))
-    )
+    ) {
       return [];
+    }
     const base = run.steps.some((step) => step.commit === tip) ? tip : run.onto;
     // Each result answers one run only: the latest of its commit at the time.
     const until = runs[commits.indexOf(commit, i + 1)]?.entry.seq ?? Infinity;

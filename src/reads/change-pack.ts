@@ -22,8 +22,9 @@ export async function changeOf(
   if (!payload) throw new GateError("not_found", `${key.request_id} has no revision ${revision}.`, remedy);
   const { base_commit, candidate_commit } = payload;
   const mirror = await mirrorWith(viewer.ledger, key.repository, scene.authority.policy, [candidate_commit]);
-  if ((await absentFrom(mirror, [candidate_commit])).size > 0)
+  if ((await absentFrom(mirror, [candidate_commit])).size > 0) {
     throw new GateError("not_found", `The gate no longer holds ${candidate_commit}.`, remedy);
+  }
   return { mirror, ...(await readChange(mirror, base_commit, candidate_commit)) };
 }
 

@@ -24,8 +24,9 @@ async function changedLinesAt(mirror: Mirror, change: Change, threads: Thread[])
   const files = change.files.filter((f) => paths.has(f.path) && f.content === "text" && f.newMode !== MODE.absent);
   const ranges = new Map<string, LineRange[]>();
   if (files.length === 0 || (await absentFrom(mirror, [change.candidate])).size > 0) return ranges;
-  for (const file of files)
+  for (const file of files) {
     ranges.set(file.path, file.oldMode === MODE.absent ? [[1, file.added]] : await changedLines(mirror, file));
+  }
   return ranges;
 }
 

@@ -60,8 +60,9 @@ async function caughtIn(
     const then = await gatherDossier(journal.reading(), proposals.slice(0, proposals.indexOf(latest)), latest);
     const obstacle = soleObstacleOf(evaluate(authority, { ...then, sighting: latest.sighting }));
     const { repository, request_id } = latest.payload;
-    if (obstacle && then.verdicts.some((v) => v.signer === obstacle.reviewer && v.objection && v.at >= since))
+    if (obstacle && then.verdicts.some((v) => v.signer === obstacle.reviewer && v.objection && v.at >= since)) {
       caught.push({ repository, request_id, revision: i + 1, ...obstacle });
+    }
   }
   return caught;
 }

@@ -17,8 +17,9 @@ export async function queueOf(viewer: Viewer, workloads: Workloads, repository: 
   const [hold] = [...scene.holds, ...scene.troubles];
   const reasons = lineup?.planned && explain(lineup.planned.line);
   const why = (change: Waiting & { ahead?: Waiting }): string => {
-    if (change.ahead)
+    if (change.ahead) {
       return `conflicts with ${change.ahead.file.id} (${some(change.file.dossier.clash?.paths ?? []) || "shared commits"}), and waits for its fate`;
+    }
     return hold?.reason ?? reasons?.get(change.ticket) ?? "about to land";
   };
   // That a change is in line tells a reviewer what the others said.

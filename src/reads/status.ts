@@ -29,8 +29,9 @@ function progressOf(viewer: Viewer, scene: Scene, file: RequestFile): Progress {
   if (closing?.kind === "control") return { ...resting, state: "withdrawn", conditions: [] };
   // From its intent on, a change is shown as it was judged then.
   const intended = intent && intendedChange(intent.payload, file.id);
-  if (intended && closing)
+  if (intended && closing) {
     return { ...resting, state: "promoted", promoted_commit: intended.commit, conditions: intended.conditions };
+  }
   if (intended) return { ...resting, state: "queued", conditions: intended.conditions };
 
   const { evaluation, blind } = seenBy(viewer, scene, file);

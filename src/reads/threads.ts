@@ -18,8 +18,9 @@ async function movesOf(mirror: Mirror, from: Proposal, to: Proposal, paths: Set<
   const suspects = [...paths].filter((path) => differs(path) || (isRebased && !before.has(path)));
   const [old, now] = [from.change.candidate, to.change.candidate];
   // The commits of a superseded revision are pruned in time. Its findings then keep their file and lose their lines.
-  if (suspects.length === 0 || (await absentFrom(mirror, [old, now])).size > 0)
+  if (suspects.length === 0 || (await absentFrom(mirror, [old, now])).size > 0) {
     return new Map(suspects.filter(differs).map((path) => [path, { path, edited: true }]));
+  }
 
   const moves = new Map<string, Move>();
   for (const [path, edit] of await editsWithRenames(mirror, old, now)) {

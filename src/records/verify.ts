@@ -62,8 +62,9 @@ function parse<P>(purpose: Purpose, jws: string, schema: z.ZodType<P>): Parsed<P
   const raw = unwrap(purpose, jws);
   const header = headerSchemaOf(purpose).safeParse(raw.header);
   if (!header.success) throw malformed(purpose, `has a bad header (${explain(header.error)})`);
-  if (header.data.typ !== typOf(purpose))
+  if (header.data.typ !== typOf(purpose)) {
     throw malformed(purpose, `must have typ ${typOf(purpose)}, not ${header.data.typ}`);
+  }
   const payload = schema.safeParse(raw.payload);
   if (!payload.success) throw malformed(purpose, `does not fit its schema (${explain(payload.error)})`);
   return { jws, kid: header.data.kid, jwk: header.data.jwk, payload: payload.data };

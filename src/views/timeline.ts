@@ -40,7 +40,8 @@ export function timelineOf(detail: Detail): Moment[] {
     ...controls.map(({ at, signer, payload }): Moment => [at, `${signer} ordered ${payload.action}`, payload.reason]),
     ...denials.map(({ at, identity, code, reason }): Moment => [at, `${identity} was refused (${code}): ${reason}`]),
   ];
-  if (promotion)
+  if (promotion) {
     moments.push([promotion.at, `the gate moved the target from ${short(promotion.from)} to ${short(promotion.to)}`]);
+  }
   return moments.sort(([a], [b]) => Date.parse(a) - Date.parse(b));
 }

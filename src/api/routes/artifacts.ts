@@ -58,12 +58,13 @@ export const artifactRoutes: Route[] = [
       await viewRepository(viewer, input.repository);
       const [citing] = await journal.latest(topic.artifact(input.repository, input.sha256), 1);
       const size = citing && (await artifacts.sizeOf(input.sha256));
-      if (size === undefined)
+      if (size === undefined) {
         throw new GateError(
           "not_found",
           `${input.repository} has no artifact ${input.sha256}.`,
           "Check the digest. Old artifacts expire.",
         );
+      }
       await pipeline(artifacts.read(input.sha256), response.type(BYTES).set("content-length", String(size)));
     },
   ),

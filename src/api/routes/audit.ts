@@ -87,8 +87,9 @@ export const auditRoutes: Route[] = [
     async ({ viewer, body, response }) => {
       const { packs } = wholeLedger(viewer);
       const digests = (await body()).toString().match(/\S+/g) ?? [];
-      if (digests.length > PACKS_PER_CALL)
+      if (digests.length > PACKS_PER_CALL) {
         throw new GateError("too_large", `That is over ${PACKS_PER_CALL} packs.`, "Ask in several calls.");
+      }
       async function* text(): AsyncGenerator<string> {
         for (const digest of digests) {
           const pack = await buffer(packs.read(digest));

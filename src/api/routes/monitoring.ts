@@ -12,12 +12,13 @@ export const monitoringRoutes: Route[] = [
       reply: z.object({ ready: z.literal(true) }),
     },
     async ({ api: { ledger, draining } }) => {
-      if (draining.aborted)
+      if (draining.aborted) {
         throw new GateError(
           "draining",
           "This API process is stopping.",
           "Call another replica, or wait for a restart.",
         );
+      }
       await ledger.journal.catchUp();
       return { ready: true as const };
     },

@@ -105,8 +105,9 @@ function readRuns(line: Line, changes: Change[], tips: Set<string>): Trial[] {
 /** A run that can no longer land is still worth finishing if it bears on a failure that is being traced. */
 function canTell({ run, members, orphaned, lands }: Trial, line: Line, trials: Trial[]): boolean {
   if (lands > 0) return true;
-  if (run.steps.length > 0)
+  if (run.steps.length > 0) {
     return !orphaned && members.some((change) => !isCleared(change) && change.failures.length > 0);
+  }
   if (run.onto === line.tip) return line.waiting.length > 0;
   // A test of an earlier tip is the witness for a change that was tested alone on it.
   return trials.some(
