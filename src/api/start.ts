@@ -7,7 +7,6 @@ import { openLedger } from "../ledger/ledger.ts";
 import { keepMirrorsTidy } from "../ledger/tidy.ts";
 import { Allowance } from "./allowance.ts";
 import { createApp } from "./app.ts";
-import { workflowDispatcher } from "./companions/dispatch.ts";
 import { forgeKeeper } from "./companions/forge.ts";
 import { notifier } from "./companions/notify.ts";
 import { retention } from "./companions/retention.ts";
@@ -30,7 +29,7 @@ export interface RunningApi {
   stop(): Promise<void>;
 }
 
-const COMPANIONS = [notifier, forgeKeeper, workflowDispatcher, retention, queueWarmer];
+const COMPANIONS = [notifier, forgeKeeper, retention, queueWarmer];
 const LEASE_SWEEP_MS = 500;
 const DRAIN_MS = 10_000;
 

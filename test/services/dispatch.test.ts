@@ -1,14 +1,17 @@
 import { execFileSync } from "node:child_process";
+import { once } from "node:events";
 import { readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { promisify } from "node:util";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { passing, suite } from "../reports/support.ts";
 import { createGitHubWorld, refusal } from "../support/github.ts";
 import { play, serveDispatches, WORKFLOW, WORKFLOW_FILE } from "../support/github-actions.ts";
 import { Issuer } from "../support/issuer.ts";
 import { eventually } from "../support/processes.ts";
-import { MAIN } from "../support/repo.ts";
-import { REPOSITORY } from "../support/world.ts";
+import { MAIN, Repo } from "../support/repo.ts";
+import { POLICY, REPOSITORY } from "../support/world.ts";
 
 const DISPATCH = "actions/create-workflow-dispatch";
 const UNIT = { runners: ["ci"], run: "sh check.sh", reports: ["junit.xml"], dispatch: "gate.yml" };
@@ -116,6 +119,27 @@ describe("dispatch", () => {
     world.github.failNext(DISPATCH, refusal(503, "Service Unavailable"));
     const change = await world.propose();
     expect((await run(0)).inputs.commit).toBe(change.candidate);
+  });
+
+  test("is not held up by another repository's forge, which hangs", async () => {
+    const { world, run } = await scene();
+    const asked = [];
+    const silent = createServer(({ url }) => asked.push(url));
+    await once(silent.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => silent.close().closeAllConnections());
+    const other = new Repo(join(world.dir, "other.git"));
+    const [base_commit, source_ref] = [other.commit(MAIN, [], { a: "a\n" }), "refs/heads/agents/ada/work"];
+    const candidate_commit = other.commit(source_ref, [base_commit], { a: "b\n" });
+    const forge = { kind: "github", api: `http://127.0.0.1:${silent.address().port}`, repository: "acme/other" };
+    world.write("secrets/api/dispatch/other.token", "dispatches");
+    world.write("policy/other.yaml", { ...POLICY, remote: other.dir, checks: { unit: UNIT }, forge });
+    const subject = { repository: "other", request_id: "work", base_commit, candidate_commit, target_ref: MAIN };
+    await world.post("ada", "proposal", { ...subject, source_ref, title: "Work" });
+    await eventually(() => asked.length > 0);
+    const waiting = promisify(silent.getConnections.bind(silent));
+
+    const change = await world.propose();
+    expect([(await run(0)).inputs.commit, await waiting(), asked.length]).toEqual([change.candidate, 1, 1]);
   });
 
   test("hands back a job that the forge refused, and leaves other checks to their runners", async () => {

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Dispatcher } from "../../jobs/dispatcher.ts";
 import type { Policy } from "../../policy/schema.ts";
 import type { Station } from "../../relay/station.ts";
 import type { Companion } from "../companion.ts";
@@ -6,17 +7,18 @@ import type { Companion } from "../companion.ts";
 const LOOK_MS = 250;
 
 /** A gate with no forge loads none of this. */
-async function staff(station: Station): Promise<void> {
-  const [{ Watch }, { Publisher }] = await Promise.all([
+async function staff(station: Station, dispatcher: Dispatcher): Promise<void> {
+  const [{ Watch }, { Publisher }, { Starter }] = await Promise.all([
     import("../../relay/watch.ts"),
     import("../../publisher/publisher.ts"),
+    import("../../dispatch/starter.ts"),
   ]);
   const watch = new Watch(station);
-  await Promise.all([watch.run(), new Publisher(station, watch).run()]);
+  await Promise.all([watch.run(), new Publisher(station, watch).run(), new Starter(station, dispatcher).run()]);
 }
 
-/** Relays and publishes for each repository that has a forge, while this replica leads. */
-export const forgeKeeper: Companion = async ({ ledger, draining }) => {
+/** Relays, publishes and starts workflows for each repository that has a forge, while this replica leads. */
+export const forgeKeeper: Companion = async ({ ledger, dispatcher, draining }) => {
   const running = new Map<string, { policy: Policy; ending: AbortController; done: Promise<void> }>();
   let lastTerm = ledger.leadership.term;
   for (;;) {
@@ -36,7 +38,7 @@ export const forgeKeeper: Companion = async ({ ledger, draining }) => {
       if (!term || !policy.forge || running.has(repository)) continue;
       const ending = new AbortController();
       const signal = AbortSignal.any([ending.signal, term.signal]);
-      running.set(repository, { policy, ending, done: staff({ ledger, repository, policy, signal }) });
+      running.set(repository, { policy, ending, done: staff({ ledger, repository, policy, signal }, dispatcher) });
     }
     await sleep(LOOK_MS, undefined, { signal: draining }).catch(() => {});
   }
