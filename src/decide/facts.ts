@@ -45,7 +45,8 @@ export interface Opening {
  * What permits is not: the promoter and the verifier work it out again.
  */
 export interface Notes {
-  proposal: { builder: string; change: Change; fingerprint: string; sighting: Sighting };
+  /** `repeat`: its builder has proposed an identical change before, so it adds no author to that change. */
+  proposal: { builder: string; change: Change; fingerprint: string; sighting: Sighting; repeat?: true };
   verdict: { objection?: Objection; changed_lines?: [path: string, ranges: LineRange[]][] };
   evidence: { failure?: true };
   approval: { fingerprint: string };
@@ -93,7 +94,7 @@ export interface Dossier extends Claim {
   sighting: Sighting;
   /** A changed file that is missing here counts as changed on every line. */
   changedLines: ReadonlyMap<string, LineRange[]>;
-  /** Proposals of an identical change, under any request. */
+  /** Each builder's first proposal of an identical change, under any request. */
   twins: Proposal[];
   /** The request whose candidate is this one's base. It is open, or has `landed` since the sighting was made. */
   parent?: { request_id: string; landed: boolean };

@@ -84,6 +84,8 @@ export const admitProposal: Admit<"proposal"> = async (arrival) => {
   if (invalid) assertMet([invalid]);
 
   const notes = await notesOn(arrival, authority.policy, builder);
-  assertMet(admissionOf(authority, await gatherDossier(reading, earlier, { ...record, ...notes })));
-  return { notes };
+  const dossier = await gatherDossier(reading, earlier, { ...record, ...notes });
+  assertMet(admissionOf(authority, dossier));
+  const isRepeat = dossier.twins.some((other) => other.builder === builder && other.payload.author === author);
+  return { notes: isRepeat ? { ...notes, repeat: true } : notes };
 };

@@ -21,9 +21,11 @@ export const topic = {
   source: (repository: string, ref: string) => `source ${repository} ${sha256(ref)}`,
   /** Where a commit was proposed, promoted or released. */
   commit: (repository: string, commit: Oid) => `commit ${repository} ${commit}`,
+  /** The receipt for a candidate. Apart from `commit`, so that requests with one candidate do not outdate each other. */
+  landed: (repository: string, candidate: Oid) => `landed ${repository} ${candidate}`,
   evidence: (repository: string, commit: Oid) => `evidence ${repository} ${commit}`,
   jobs: (repository: string, commit: Oid) => `jobs ${repository} ${commit}`,
-  /** Proposals and rejections of one change, whatever its commits. */
+  /** Rejections of one change, whatever its commits, and each builder's first proposal of it. */
   change: (repository: string, fingerprint: string) => `change ${repository} ${fingerprint}`,
   /** Objections that may stand against a change which proposes this blob. */
   content: (repository: string, blob: Oid) => `content ${repository} ${blob}`,
@@ -120,9 +122,9 @@ function fileRecord(entry: Extract<Entry, { signer: string }>): Filing {
       const topics = [
         topic.request(entry.payload),
         topic.commit(repository, candidate_commit),
-        topic.change(repository, entry.fingerprint),
         topic.source(repository, source_ref),
       ];
+      if (!entry.repeat) topics.push(topic.change(repository, entry.fingerprint));
       if (task_id) topics.push(topic.task(repository, task_id));
       return { topics, set: [[register.open(repository), request_id]] };
     }
@@ -179,6 +181,7 @@ function fileStatement(entry: Entry<"intent" | "receipt" | "move">): Filing {
     topics: [
       ...changes.map(request),
       ...commits.map((commit) => topic.commit(repository, commit)),
+      ...changes.map(({ candidate_commit }) => topic.landed(repository, candidate_commit)),
       topic.closings(repository),
       topic.fates(repository),
     ],

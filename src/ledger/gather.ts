@@ -33,7 +33,7 @@ export async function parentLandedSince(
   { repository, base_commit }: Subject,
   seq: number,
 ): Promise<string | undefined> {
-  const receipts = ofKind(await reader.topics([topic.commit(repository, base_commit)]), "receipt");
+  const receipts = ofKind(await reader.topics([topic.landed(repository, base_commit)]), "receipt");
   const landed = receipts.flatMap((receipt) => (receipt.seq > seq ? receipt.payload.changes : []));
   return landed.find(({ candidate_commit }) => candidate_commit === base_commit)?.request_id;
 }
@@ -57,7 +57,7 @@ export async function promotedAs(
   reader: Reader,
   { repository, request_id, candidate_commit }: Subject,
 ): Promise<string | undefined> {
-  const entries = await reader.topics([topic.commit(repository, candidate_commit)]);
+  const entries = await reader.topics([topic.landed(repository, candidate_commit)]);
   const landed = ofKind(entries, "receipt").flatMap((receipt) => receipt.payload.changes);
   return landed.find((change) => change.candidate_commit === candidate_commit && change.request_id !== request_id)
     ?.request_id;

@@ -113,7 +113,10 @@ export class Witness {
         await rename(scratch, this.#file);
       } catch (error) {
         await rm(scratch, { force: true });
-        throw error;
+        const remedy = "Let this account write that folder, and check that the disk has room.";
+        throw new GateError("storage_unavailable", `Cannot write ${this.#file}: ${messageOf(error)}`, remedy, {
+          cause: error,
+        });
       }
       this.#saved = text;
     },

@@ -1,6 +1,8 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { Home } from "../../src/home/home.ts";
+import { openLedger } from "../../src/ledger/ledger.ts";
 import { numbered } from "../support/repo.ts";
 import { createWorld, finding, POLICY, REPOSITORY, refused } from "../support/world.ts";
 
@@ -205,4 +207,20 @@ test("a late objection is taken though its revision's commits are gone", async (
   await world.start({ promoter: false });
   await world.review(first, { findings: [finding({ lines: "1", preexisting: true })] });
   await world.held(await world.propose(files), "changes_requested");
+});
+
+test("a change that its builder proposes again disturbs no other request, and keeps all of its authors", async () => {
+  const world = await createWorld();
+  const first = await world.propose({ "src/auth/session.ts": "open\n" });
+  const copyOf = (id, change) => ({ ...change, id, subject: { ...change.subject, request_id: id } });
+  const ledger = await openLedger({ home: new Home(world.home), side: "api" });
+  onTestFinished(ledger.close);
+  const file = await ledger.board.find(first.subject);
+
+  await world.submit(copyOf("again", first));
+  await ledger.journal.catchUp();
+  expect(file.reading.isCurrent()).toBe(true);
+
+  await world.propose({ "src/auth/session.ts": "open\n" }, { by: "noor" });
+  await refused(world.approve(copyOf("again", first), { as: "noor" }), "self_review");
 });
