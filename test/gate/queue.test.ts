@@ -2,6 +2,7 @@ import { execFile } from "node:child_process";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { Shelves } from "../../src/journal/shelves.ts";
 import { eventually } from "../support/processes.ts";
 import { GIT_ENV, MAIN, numbered, Repo } from "../support/repo.ts";
 import { createWorld, REPOSITORY } from "../support/world.ts";
@@ -206,12 +207,13 @@ test("the git endpoint serves only those who may read, and takes no push", async
 });
 
 test("a runner that comes to a line which has lain idle is given a run", async () => {
-  vi.useFakeTimers({ toFake: ["setInterval", "clearInterval"] });
-  onTestFinished(() => void vi.useRealTimers());
+  const filing = vi.spyOn(Shelves.prototype, "file");
+  onTestFinished(() => filing.mockRestore());
   const { world } = await lineUp([file("a"), file("b")]);
   await world.stop("promoter");
   expect((await world.as("ci").queue(REPOSITORY)).line).toHaveLength(2);
-  vi.advanceTimersByTime(60_000).useRealTimers();
+  // What a quiet minute does to the journal's memory.
+  for (const shelves of new Set(filing.mock.contexts)) shelves.sweep(true);
   expect(await world.as("ci").claim()).toMatchObject({ requirement: "unit" });
 });
 
