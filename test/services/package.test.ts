@@ -20,7 +20,7 @@ async function installed(dir, spec) {
     JSON.stringify({ type: "module", allowScripts: { "better-sqlite3": true } }),
   );
   await run(dir, "npm", "install", spec);
-  expect(await run(dir, join(dir, "node_modules/.bin/gate"), "demo")).toMatch(/landed/i);
+  expect(await run(dir, join(dir, "node_modules/.bin/gate"), "demo")).toContain("Every outcome was as expected");
   return join(dir, "node_modules/promotion-gate");
 }
 
