@@ -42,7 +42,11 @@ export const withReviewerChoices = (command: GateCommand): GateCommand =>
         ...["timeout", "reviewUsd", "dayUsd"],
       ]),
     )
-    .option("--hide <path>", "hide a secret that lies under /etc, /usr or a toolchain; may be repeated", existingPaths)
+    .option(
+      "--hide <path>",
+      "hide a secret that lies among the system's programs or a toolchain; may be repeated",
+      existingPaths,
+    )
     .option("--no-sandbox", "let the reviewer reach all that this account can, the key included");
 
 export async function settingsChosen(words: string[], choices: ReviewerChoices): Promise<ReviewerSettings> {

@@ -49,8 +49,9 @@ export class Outbox {
 
   /** Forgets the notices that are stale, except those whose occasion could still be met again. */
   async prune(live: ReadonlySet<string>): Promise<void> {
-    for (const [id, { notice }] of this.#letters) {
+    for (const [id, { notice, owed }] of this.#letters) {
       if (!isStale(notice) || live.has(id)) continue;
+      if (owed.length > 0) this.#ledger.log.error({ channels: owed, id, type: notice.type }, "never delivered");
       await this.#memos.delete(id);
       this.#letters.delete(id);
     }

@@ -5,6 +5,8 @@ import { GateError } from "../errors.ts";
 
 const SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/nix/store"];
 const MACOS = ["/System", "/Library", "/dev", "/private/etc", "/private/var/select"];
+/** Where, among those, a service keeps its own files. */
+const SETTINGS = ["/etc", "/usr/local/etc", "/usr/local/var"];
 const OPEN_TO_ALL = { file: 0o004, folder: 0o005 };
 /** What programs need from beside their folder. Not all of its parent: ~/.cargo and ~/.local hold credentials. */
 const BESIDE_PROGRAMS = ["lib", "lib64", "libexec", "include", "conf", "versions"];
@@ -56,7 +58,9 @@ export interface Access {
 export function viewOf({ read, write, hide, searchPath }: Access): Record<string, string[]> {
   const [readable, writable, hidden] = [real(read), real(write), real(hide)];
   // What was asked for by name is still shown.
-  const secrets = privateIn(realpathSync("/etc")).filter((path) => !readable.includes(path));
+  const secrets = real(SETTINGS)
+    .flatMap(privateIn)
+    .filter((path) => !readable.includes(path));
   const ambiguous = [...readable, ...writable, ...hidden, ...secrets].find((path) => WILDCARD.test(path));
   if (ambiguous) {
     const remedy = "Move it to a path without *, ?, [ or ].";

@@ -41,7 +41,11 @@ export default command("runner", "runner")
   .option("--parallel <count>", "jobs to run at once", integerFrom(1), 1)
   .option("--no-sandbox", "let candidate code reach all that this account can, the key included")
   .option("--read <path>", "let checks read a folder, such as a toolchain's; may be repeated", existingPaths)
-  .option("--hide <path>", "hide a secret that lies under /etc, /usr or a toolchain; may be repeated", existingPaths)
+  .option(
+    "--hide <path>",
+    "hide a secret that lies among the system's programs or a toolchain; may be repeated",
+    existingPaths,
+  )
   .option("--env <name>", "pass a variable to checks, and so to candidate code; may be repeated", variables)
   .option("--dir <folder>", "where to keep clones: under ~/.local/state/promotion-gate by default")
   .connected()
