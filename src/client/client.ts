@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { sha256 } from "../digest.ts";
 import { GateError } from "../errors.ts";
@@ -43,6 +44,8 @@ export interface ListOptions {
 }
 
 const TOKEN_SECONDS = 3600;
+/** A worker that is stopping does not wait long for this: the lease runs out anyway. */
+const GIVE_BACK_MS = 3000;
 
 const repositoryPath = (repository: string): string => `/v1/repositories/${encodeURIComponent(repository)}`;
 
@@ -181,10 +184,22 @@ export class GateClient {
 
   /** One job, leased to the caller. With `runnable`, only a check whose policy gives a command. */
   async claim({ wait, signal, runnable }: Waiting & { runnable?: boolean } = {}): Promise<Job | undefined> {
-    const reply = await this.stream({ method: "POST", path: "/v1/jobs/claim", query: { wait, runnable }, signal });
-    if (reply.statusCode !== 204) return jsonOf(this.url, reply);
-    reply.resume();
-    return undefined;
+    const id = randomUUID();
+    try {
+      const reply = await this.stream({
+        method: "POST",
+        path: "/v1/jobs/claim",
+        query: { wait, runnable, id },
+        signal,
+      });
+      if (reply.statusCode !== 204) return await jsonOf(this.url, reply);
+      reply.resume();
+      return undefined;
+    } catch (error) {
+      // The job may have been granted just as the call was given up. Left to lapse, it would cost its change a retry.
+      if (signal?.aborted) await this.giveBack({ id }).catch(() => {});
+      throw error;
+    }
   }
 
   /** Keeps the lease. With `wait`, returns early if the job is cancelled. */
@@ -199,7 +214,8 @@ export class GateClient {
 
   /** Hands a job back undone, so that it is offered again at once. */
   async giveBack(job: Pick<Job, "id">): Promise<void> {
-    await this.bytes({ method: "DELETE", path: `/v1/jobs/${encodeURIComponent(job.id)}` });
+    const signal = AbortSignal.timeout(GIVE_BACK_MS);
+    await this.bytes({ method: "DELETE", path: `/v1/jobs/${encodeURIComponent(job.id)}`, signal });
   }
 
   #loadSigner(): Promise<Signer> {

@@ -1,4 +1,5 @@
 import { GateError, messageOf } from "../errors.ts";
+import { isLoopback } from "../loopback.ts";
 
 export type Credential =
   | { kind: "none" }
@@ -24,7 +25,6 @@ const PROTOCOLS = ["file", "git", "http", "https", "ssh"] as const;
 type Protocol = (typeof PROTOCOLS)[number];
 
 const INHERITED = /^((https?|all|no)_proxy|GIT_(PROXY_)?SSL_CA(INFO|PATH))$/i;
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 const SSH_COMMAND = [
   "ssh -F /dev/null -o BatchMode=yes -o ConnectTimeout=30 -o ServerAliveInterval=30",
@@ -60,7 +60,7 @@ function overHttp(url: string, credential: Credential): Partial<Access> {
   if (SSL_CERT_FILE) env.GIT_SSL_CAINFO ??= SSL_CERT_FILE;
   if (SSL_CERT_DIR) env.GIT_SSL_CAPATH ??= SSL_CERT_DIR;
   env.HOME = "/nonexistent"; // Or curl would find credentials in the account's .netrc.
-  const local = LOOPBACK.test(hostname) && !url.includes("\\"); // Node and curl find different hosts around a backslash.
+  const local = isLoopback(hostname) && !url.includes("\\"); // Node and curl find different hosts around a backslash.
   const config: Access["config"] = local ? { "http.proxy": "" } : {};
   if (credential.kind !== "token") return { env, config };
   if (protocol === "http:" && !local) {

@@ -7,7 +7,14 @@ import type { Ledger } from "../ledger/ledger.ts";
 import { allScenes, type Scene } from "../reads/viewer.ts";
 
 const STAGES = ["builder", "runner", "reviewer", "approver", "operator", "queue"] as const;
-const TROUBLES = ["remote_unavailable", "push_refused", "config_invalid", "frozen"] as const;
+const TROUBLES = [
+  "remote_unavailable",
+  "push_refused",
+  "config_invalid",
+  "frozen",
+  "storage_unavailable",
+  "internal_error",
+] as const;
 
 /** Whom a request waits for, on its own account. A freeze does not take it out of the queue. */
 function stagesOf({ authority }: Scene, file: RequestFile): (typeof STAGES)[number][] {

@@ -1,11 +1,10 @@
-import { once, setMaxListeners } from "node:events";
+import { setMaxListeners } from "node:events";
 import type { GateClient } from "../client/client.ts";
 import type { Job } from "../views/jobs.ts";
 import { BackOff, isTransient, pause } from "./jobs-retry.ts";
 
 const CLAIM_WAIT_SECONDS = 30;
 const LONGEST_HEARTBEAT_SECONDS = 10;
-const GIVE_BACK_MS = 3000;
 
 export type WorkerEvent<J extends Job = Job> =
   | { type: "claimed" | "cancelled"; job: J }
@@ -59,8 +58,8 @@ async function doJob<J extends Job>(job: J, options: WorkerOptions<J>, stopped: 
     await work(job, ended.signal);
   } catch (error) {
     const cancelled = ended.signal.aborted;
-    // Should this fail or hang, the lease runs out, with the same effect.
-    await Promise.race([client.giveBack(job).catch(() => {}), once(AbortSignal.timeout(GIVE_BACK_MS), "abort")]);
+    // Should this fail, the lease runs out, with the same effect.
+    await client.giveBack(job).catch(() => {});
     if (!cancelled) throw error;
     onEvent({ type: "cancelled", job });
   } finally {
