@@ -1,13 +1,12 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import type { Evaluation } from "../decide/evaluate.ts";
-import type { Authority } from "../decide/facts.ts";
 import type { Mirror } from "../git/mirror.ts";
 import type { Draft, Trouble } from "../journal/entries.ts";
-import type { RequestFile } from "../ledger/board.ts";
 import { type Situation, troubleOf, unresolvedIntents } from "../ledger/situation.ts";
 import { type Lineup, lineupOf } from "../queue/lineup.ts";
 import { runEntries } from "../queue/runs.ts";
 import { ejectionsOf, retirementsOf } from "../queue/upkeep.ts";
+import { Attention } from "./attention.ts";
 import { backOff, type Failing } from "./back-off.ts";
 import { appendAsLeader, type Promoter } from "./context.ts";
 import { Inspector } from "./inspector.ts";
@@ -15,6 +14,9 @@ import { Lander } from "./lander.ts";
 import { reconcile } from "./reconcile.ts";
 import { newsOf, survey } from "./survey.ts";
 import { troubleFrom } from "./trouble.ts";
+
+/** While records pour in that make nothing ready, the promoter takes them in gulps, and leaves the processor to intake. */
+const FLOOD = { requests: 8, restMs: 200 };
 
 /**
  * Looks after one repository's target. Each pass starts from the journal and the remote as they are then,
@@ -25,8 +27,7 @@ export class Steward {
   readonly #repository: string;
   readonly #inspector: Inspector;
   readonly #lander: Lander;
-  /** How each request stood when the remote was last asked about it. */
-  #seen = new Map<string, Evaluation>();
+  readonly #attention = new Attention();
   #last?: Situation;
   #pollAt = 0;
   #failing?: Failing;
@@ -89,11 +90,13 @@ export class Steward {
     const adopting = this.#last?.freezer?.kind === "move" && !situation.freezer;
     const isPoll = isUnresolved || adopting || this.#failing !== undefined || Date.now() >= this.#pollAt;
     const members = new Set(landing?.changes.map(({ file }) => file));
-    const due = files.filter(
-      (file) => isPoll || members.has(file) || isNew(file.under(authority), this.#seen.get(file.id)),
-    );
+    const { fresh, unremarkable } = this.#attention.triage(files, authority);
+    const due = files.filter((file) => isPoll || members.has(file) || fresh.has(file));
     if (lineup) this.#lander.anticipate(authority.policy, lineup);
-    if (!isPoll && due.length === 0) return undefined;
+    if (!isPoll && due.length === 0) {
+      if (unremarkable >= FLOOD.requests) await sleep(FLOOD.restMs);
+      return undefined;
+    }
     const rollback = await witness.check(journal);
     if (rollback) return rollback;
 
@@ -119,7 +122,8 @@ export class Steward {
 
     const sightings = await survey(promoter, this.#inspector, { authority, fetched, files: due, landing: members });
     await appendAsLeader(promoter, newsOf(sightings));
-    this.#remember(files, due, authority);
+    this.#attention.remember(due, files, authority);
+    this.#inspector.keepOnly(files);
     if (isPoll) this.#pollAt = this.#nextPoll();
     if (!landing || landing.from !== fetched.tip) return undefined;
     return this.#lander.land(authority.policy, landing, sightings);
@@ -132,22 +136,4 @@ export class Steward {
     const drafts: Draft[] = [...ejectionsOf(lineup), ...retirementsOf(this.#repository, runs, lineup)];
     return (await appendAsLeader(this.#promoter, drafts)) === "appended";
   }
-
-  #remember(files: RequestFile[], seen: RequestFile[], authority: Authority): void {
-    for (const file of seen) this.#seen.set(file.id, file.under(authority));
-    const open = new Set(files.map(({ id }) => id));
-    for (const id of this.#seen.keys()) if (!open.has(id)) this.#seen.delete(id);
-    this.#inspector.keepOnly(files);
-  }
-}
-
-/**
- * A request is looked at when it is proposed and when it becomes ready, so that landing it later costs little.
- * One in doubt is looked at whenever anything arrives for it, and a stack when the change beneath it has landed.
- */
-function isNew(now: Evaluation, seen: Evaluation | undefined): boolean {
-  if (now === seen) return false;
-  const { proposal, sighting, parent } = now.dossier;
-  if (sighting.doubt !== undefined || parent?.landed) return true;
-  return proposal.id !== seen?.dossier.proposal.id || now.ready !== seen.ready;
 }
