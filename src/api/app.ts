@@ -1,4 +1,4 @@
-import express, { type Express, type NextFunction, type Request, type Response } from "express";
+import type { Express, NextFunction, Request, Response } from "express";
 import * as z from "zod";
 import { GateError } from "../errors.ts";
 import { LIMITS } from "../limits.ts";
@@ -61,8 +61,8 @@ function handlerOf(api: Api, route: Route): (request: Request, response: Respons
   };
 }
 
-export function createApp(api: Api, routes: Route[]): Express {
-  const app = express().disable("x-powered-by").disable("etag");
+export function mountRoutes(app: Express, api: Api, routes: Route[]): void {
+  app.disable("x-powered-by").disable("etag");
   app.use((_, response, next) => {
     response.setHeader("cache-control", "no-store").setHeader("x-content-type-options", "nosniff");
     next();
@@ -77,5 +77,4 @@ export function createApp(api: Api, routes: Route[]): Express {
     if (response.headersSent) return void response.destroy();
     sendProblem(response, refusal);
   });
-  return app;
 }

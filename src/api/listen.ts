@@ -1,8 +1,9 @@
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { createServer, type Server } from "node:http";
+import { createServer, IncomingMessage, type Server, ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { resolve } from "node:path";
+import type { Express } from "express";
 import { GateError, messageOf } from "../errors.ts";
 import type { Home } from "../home/home.ts";
 
@@ -15,14 +16,26 @@ const CAUSES: Record<string, string> = {
   EADDRNOTAVAIL: "that is not an address of this machine",
 };
 
+/**
+ * Express changes the prototype of each request and response, which makes all later use of them slow.
+ * With these classes they are made with the right one, so nothing changes.
+ */
+function classesFor(app: Express): object {
+  class Request extends IncomingMessage {}
+  class Response extends ServerResponse {}
+  app.request = Object.setPrototypeOf(Request.prototype, app.request);
+  app.response = Object.setPrototypeOf(Response.prototype, app.response);
+  return { IncomingMessage: Request, ServerResponse: Response };
+}
+
 /** A server that speaks HTTPS if gate.yaml gives a certificate, and otherwise HTTP. */
-export async function serverFor({ dir, settings: { tls } }: Home): Promise<Server> {
-  const options = { keepAliveTimeout: KEEP_ALIVE_MS };
-  if (!tls) return createServer(options);
+export async function serverFor({ dir, settings: { tls } }: Home, app: Express): Promise<Server> {
+  const options = { keepAliveTimeout: KEEP_ALIVE_MS, ...classesFor(app) };
+  if (!tls) return createServer(options, app);
   const https = await import("node:https");
   try {
     const [cert, key] = [readFileSync(resolve(dir, tls.cert)), readFileSync(resolve(dir, tls.key))];
-    return https.createServer({ ...options, cert, key });
+    return https.createServer({ ...options, cert, key }, app);
   } catch (cause) {
     const remedy = "Under tls in gate.yaml, name a PEM certificate chain and its private key, with no passphrase.";
     throw new GateError("config_invalid", `Cannot serve with ${tls.cert} and ${tls.key}: ${messageOf(cause)}`, remedy);

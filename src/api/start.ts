@@ -1,4 +1,5 @@
 import { once, setMaxListeners } from "node:events";
+import express from "express";
 import { readGateKeys } from "../home/gate-keys.ts";
 import type { Home } from "../home/home.ts";
 import { Dispatcher } from "../jobs/dispatcher.ts";
@@ -6,7 +7,7 @@ import { endDeadLeases } from "../jobs/leases.ts";
 import { openLedger } from "../ledger/ledger.ts";
 import { keepMirrorsTidy } from "../ledger/tidy.ts";
 import { Allowance } from "./allowance.ts";
-import { createApp } from "./app.ts";
+import { mountRoutes } from "./app.ts";
 import { forgeKeeper } from "./companions/forge.ts";
 import { notifier } from "./companions/notify.ts";
 import { retention } from "./companions/retention.ts";
@@ -38,7 +39,8 @@ export async function startApi(
   { listen = home.settings.listen, database, ready }: ApiOptions = {},
 ): Promise<RunningApi> {
   readGateKeys(home.dir);
-  const server = await serverFor(home);
+  const app = express();
+  const server = await serverFor(home, app);
   const ledger = await openLedger({ home, side: "api", database });
   const draining = new AbortController();
   setMaxListeners(0, draining.signal);
@@ -49,7 +51,7 @@ export async function startApi(
     allowance: new Allowance(),
     draining: draining.signal,
   };
-  server.on("request", createApp(api, ROUTES));
+  mountRoutes(app, api, ROUTES);
   const address = await Promise.resolve(ready)
     .then(() => listenOn(server, listen))
     .catch(async (error) => {

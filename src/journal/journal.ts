@@ -18,6 +18,11 @@ const POLL_MS = 1000;
 const SWEEP_MS = 20_000;
 const PAGE = 500;
 
+/** A record takes a few turns of the event loop to reach its append. Waiting that long costs microseconds, and saves fsyncs. */
+async function stragglers(): Promise<void> {
+  for (let turn = 0; turn < 3; turn++) await nextTurn();
+}
+
 /**
  * The append-only, hash-chained record of everything, shared by all of the gate's processes.
  * Each follows its end, and decides from what it holds in memory; `append` then checks, under the write lock,
@@ -189,7 +194,7 @@ export class Journal {
 
   /** Appends that arrive together share one transaction, and so one fsync. */
   readonly #commit = batching(
-    (start) => nextTurn().then(() => this.#inTurn(start)),
+    (start) => stragglers().then(() => this.#inTurn(start)),
     async (appends: Append[]) => {
       const written = await atomically(this.#db, async (trx) => {
         await this.#follow(trx, await sql.lockHead(trx));
