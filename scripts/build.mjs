@@ -16,3 +16,12 @@ buildSync({
   bundle: true,
   format: "esm",
 });
+
+buildSync({
+  entryPoints: ["src/cli/status-only.ts"],
+  outdir: "dist/cli",
+  bundle: true,
+  packages: "external",
+  platform: "node",
+  format: "esm",
+});

@@ -3,10 +3,10 @@ import type { Side } from "../home/gate-keys.ts";
 import type { Entry } from "../journal/entries.ts";
 import { LIMITS } from "../limits.ts";
 import type { Identity, Key } from "../policy/identity.ts";
-import { thumbprint } from "../policy/public-key.ts";
 import type { Role } from "../records/fields.ts";
 import { isBound } from "../records/oidc-verify.ts";
 import type { Kind } from "../records/schemas.ts";
+import { thumbprint } from "../records/signer.ts";
 import { isSignedBy, parseRecord } from "../records/verify.ts";
 import { fault } from "./faults.ts";
 

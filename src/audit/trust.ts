@@ -1,6 +1,6 @@
 import type { Entry } from "../journal/entries.ts";
-import { thumbprint } from "../policy/public-key.ts";
 import { peek } from "../records/envelope.ts";
+import { thumbprint } from "../records/signer.ts";
 import type { Head, Statement } from "../records/statements.ts";
 import { verifyStatement } from "../records/verify.ts";
 import type { GateInfo } from "../views/gate.ts";

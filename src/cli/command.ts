@@ -1,5 +1,5 @@
-import { Command, type ErrorOptions, Option } from "commander";
 import { GateError } from "../errors.ts";
+import { Command, type ErrorOptions, Option } from "./commander.ts";
 
 /** The headings of `gate --help`, in order. */
 export const USERS = {

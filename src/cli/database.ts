@@ -1,5 +1,5 @@
-import { Option } from "commander";
 import type { Database, Opening } from "../journal/database.ts";
+import { Option } from "./commander.ts";
 
 export interface Storage {
   home: string;

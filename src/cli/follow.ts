@@ -1,7 +1,7 @@
-import { Option } from "commander";
 import type { GateClient } from "../client/client.ts";
 import type { Status } from "../views/status.ts";
 import type { GateCommand } from "./command.ts";
+import { Option } from "./commander.ts";
 import { EXIT, note, type Printing, print } from "./output.ts";
 import { statusLines } from "./render/status.ts";
 import { duration } from "./values.ts";

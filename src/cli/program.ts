@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { GateCommand, USERS } from "./command.ts";
+import { type GateCommand, USERS } from "./command.ts";
+import { emptyProgram } from "./run.ts";
 
 const FOLDER = new URL("commands/", import.meta.url);
 
@@ -10,7 +11,7 @@ const loadCommand = async (name: string): Promise<GateCommand> =>
 
 /** Each file in commands/ is the command of its name. Only `wanted` is loaded when it is one, so that it starts fast. */
 export async function loadProgram(wanted?: string): Promise<GateCommand> {
-  const program = new GateCommand("gate").enablePositionalOptions();
+  const program = emptyProgram();
   program.hook("preAction", (_, chosen) => (chosen as GateCommand).refuseEmptyValues());
   const names = commandNames();
   if (wanted && names.includes(wanted)) return program.addCommand(await loadCommand(wanted));

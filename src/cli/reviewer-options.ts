@@ -1,7 +1,7 @@
-import { InvalidArgumentError, Option } from "commander";
 import { GateError } from "../errors.ts";
 import type { ReviewerSettings } from "../review/settings.ts";
 import type { GateCommand } from "./command.ts";
+import { InvalidArgumentError, Option } from "./commander.ts";
 import { duration, repeated } from "./values.ts";
 import { existingPaths } from "./worker.ts";
 

@@ -1,7 +1,7 @@
-import { Option } from "commander";
 import { GateError } from "../errors.ts";
 import { ROLES, type Role } from "../records/fields.ts";
 import { command, type GateCommand } from "./command.ts";
+import { Option } from "./commander.ts";
 import { type Connection, connect } from "./connect.ts";
 import { type Printing, print, say } from "./output.ts";
 import { holdLines } from "./render/list.ts";

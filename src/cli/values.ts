@@ -1,5 +1,5 @@
-import { InvalidArgumentError } from "commander";
 import type { ZodType } from "zod";
+import { InvalidArgumentError } from "./commander.ts";
 
 /** Parsers for the values of options. */
 

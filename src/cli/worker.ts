@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { InvalidArgumentError } from "commander";
 import type { GateClient } from "../client/client.ts";
 import { sha256 } from "../digest.ts";
 import { GateError } from "../errors.ts";
 import type { Sandbox } from "../sandbox/types.ts";
 import { plural, short } from "../text.ts";
 import type { Worker } from "../workers/jobs.ts";
+import { InvalidArgumentError } from "./commander.ts";
 import type { Connection } from "./connect.ts";
 import { note, warn } from "./output.ts";
 import { repeated } from "./values.ts";

@@ -72,7 +72,7 @@ export class GateClient {
   readonly url: URL;
   readonly #options: ClientOptions;
   #signer?: Promise<Signer>;
-  #gate?: GateInfo;
+  #gate?: Promise<GateInfo>;
   #token?: { jws: string; renewAt: number };
 
   constructor(options: ClientOptions) {
@@ -81,8 +81,11 @@ export class GateClient {
   }
 
   /** The gate's id and public keys. */
-  async gate(): Promise<GateInfo> {
-    this.#gate ??= await gateAt(this.url);
+  gate(): Promise<GateInfo> {
+    this.#gate ??= gateAt(this.url).catch((error) => {
+      this.#gate = undefined;
+      throw error;
+    });
     return this.#gate;
   }
 

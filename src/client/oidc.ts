@@ -2,11 +2,10 @@ import { randomUUID } from "node:crypto";
 import { CompactSign } from "jose/jws/compact/sign";
 import { importJWK } from "jose/key/import";
 import { GateError, messageOf } from "../errors.ts";
-import { thumbprint } from "../policy/public-key.ts";
 import { nowInSeconds, type Purpose, typOf } from "../records/envelope.ts";
 import { audienceFor } from "../records/oidc.ts";
 import type { Fields, Kind } from "../records/schemas.ts";
-import { generateKey, type PrivateJwk, publicPart } from "../records/signer.ts";
+import { generateKey, type PrivateJwk, publicPart, thumbprint } from "../records/signer.ts";
 import { type ClientOptions, GateClient } from "./client.ts";
 
 /** Something to be signed, once an issuer has given a token for `audience`. The key is good for nothing else. */

@@ -1,6 +1,5 @@
 import type { IncomingMessage } from "node:http";
-import { Readable } from "node:stream";
-import { buffer } from "node:stream/consumers";
+import type { Readable } from "node:stream";
 import { type ErrorCode, GateError, messageOf } from "../errors.ts";
 import type { GateInfo, ProblemBody } from "../views/gate.ts";
 
@@ -26,7 +25,7 @@ const unreachable = (url: URL, what: string, cause?: unknown): GateError =>
 
 /** Reads a whole reply. One that is cut short means the gate is gone, not that it refused. */
 export const bodyOf = (base: URL, reply: IncomingMessage): Promise<Buffer> =>
-  buffer(reply).catch((cause) => {
+  reply.toArray().then(Buffer.concat, (cause) => {
     throw unreachable(base, "broke off its reply", cause);
   });
 
@@ -50,7 +49,7 @@ export async function exchange(base: URL, call: Call): Promise<IncomingMessage> 
   const reply = await new Promise<IncomingMessage>((resolve, reject) => {
     const outgoing = request(url, { method, headers, signal, timeout }, resolve);
     outgoing.on("timeout", () => outgoing.destroy(new Error("no answer in time"))).on("error", reject);
-    if (body instanceof Readable) body.on("error", (error) => outgoing.destroy(error)).pipe(outgoing);
+    if (typeof body === "object" && "pipe" in body) body.on("error", (error) => outgoing.destroy(error)).pipe(outgoing);
     else outgoing.end(body);
   }).catch((cause: NodeJS.ErrnoException) => {
     signal?.throwIfAborted();

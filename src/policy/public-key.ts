@@ -1,4 +1,3 @@
-import { hash } from "node:crypto";
 import * as z from "zod";
 
 export interface PublicJwk {
@@ -6,10 +5,6 @@ export interface PublicJwk {
   crv: "Ed25519";
   x: string;
 }
-
-/** RFC 7638: the required members, in alphabetical order. */
-export const thumbprint = ({ crv, kty, x }: PublicJwk): string =>
-  hash("sha256", JSON.stringify({ crv, kty, x }), "base64url");
 
 const FIELD = 2n ** 255n - 19n;
 const ORDER_8 = 0x05fc536d880238b13933c6d305acdfd5f098eff289f4c345b027b2c28f95e826n;

@@ -1,9 +1,9 @@
 import { compactVerify } from "jose/jws/compact/verify";
 import { importJWK } from "jose/key/import";
 import { LIMITS } from "../limits.ts";
-import { thumbprint } from "../policy/public-key.ts";
 import { peek, type Received } from "./envelope.ts";
 import { audienceFor, type Claims, type IssuedToken, type IssuerKey, tokenOf } from "./oidc.ts";
+import { thumbprint } from "./signer.ts";
 import { isSignedBy, type Parsed, parseRecord } from "./verify.ts";
 
 /** The key's type chooses the algorithm. A token never does. */

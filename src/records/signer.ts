@@ -1,7 +1,4 @@
-import { generateKeyPairSync, randomUUID } from "node:crypto";
-import { calculateJwkThumbprint } from "jose/jwk/thumbprint";
-import { CompactSign } from "jose/jws/compact/sign";
-import { importJWK } from "jose/key/import";
+import { createPrivateKey, generateKeyPairSync, hash, randomUUID, sign } from "node:crypto";
 import { nowInSeconds, type Purpose, typOf } from "./envelope.ts";
 
 export interface PublicJwk {
@@ -25,18 +22,21 @@ export const generateKey = (): PrivateJwk =>
 
 export const publicPart = ({ kty, crv, x }: PublicJwk): PublicJwk => ({ kty, crv, x });
 
+/** RFC 7638: the required members, in alphabetical order. */
+export const thumbprint = ({ crv, kty, x }: PublicJwk): string =>
+  hash("sha256", JSON.stringify({ crv, kty, x }), "base64url");
+
+const encoded = (part: object): string => Buffer.from(JSON.stringify(part)).toString("base64url");
+
+/** Every command signs a token, and loading jose would be a quarter of its time. Verifying is left to jose. */
 export async function signerOf(jwk: PrivateJwk): Promise<Signer> {
-  const [kid, key] = await Promise.all([
-    calculateJwkThumbprint(jwk),
-    importJWK({ ...publicPart(jwk), d: jwk.d }, "Ed25519"),
-  ]);
+  const [kid, key] = [thumbprint(jwk), createPrivateKey({ key: { ...publicPart(jwk), d: jwk.d }, format: "jwk" })];
   return {
     kid,
-    sign(purpose, aud, fields) {
-      const payload = JSON.stringify({ aud, iat: nowInSeconds(), jti: randomUUID(), ...fields });
-      return new CompactSign(Buffer.from(payload))
-        .setProtectedHeader({ alg: "Ed25519", kid, typ: typOf(purpose) })
-        .sign(key);
+    async sign(purpose, aud, fields) {
+      const header = encoded({ alg: "Ed25519", kid, typ: typOf(purpose) });
+      const input = `${header}.${encoded({ aud, iat: nowInSeconds(), jti: randomUUID(), ...fields })}`;
+      return `${input}.${sign(null, Buffer.from(input), key).toString("base64url")}`;
     },
   };
 }

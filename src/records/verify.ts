@@ -2,12 +2,13 @@ import { compactVerify } from "jose/jws/compact/verify";
 import { importJWK } from "jose/key/import";
 import * as z from "zod";
 import { GateError } from "../errors.ts";
-import { publicJwk, thumbprint } from "../policy/public-key.ts";
+import { publicJwk } from "../policy/public-key.ts";
 import { some } from "../text.ts";
 import { type Purpose, peek, typOf } from "./envelope.ts";
 import { line, seconds } from "./fields.ts";
 import { type Kind, PAYLOADS, type Payload } from "./schemas.ts";
 import type { PublicJwk } from "./signer.ts";
+import { thumbprint } from "./signer.ts";
 import type { Statement, Statements } from "./statements.ts";
 
 const ALGORITHMS = ["Ed25519", "EdDSA"];

@@ -97,7 +97,7 @@ test("a key pasted where its path belongs is not repeated", async () => {
   expect([code, err.includes(key.d)]).toEqual([2, false]);
 });
 
-test("gate status loads no library but commander and jose", async () => {
+test("gate status imports no library", async () => {
   using gate = await brokenGate();
   const shell = withKey();
   const hooks = shell.write(
@@ -108,5 +108,5 @@ test("gate status loads no library but commander and jose", async () => {
   const register = shell.write("register.mjs", `(await import("node:module")).register("file://${hooks}");`);
   const { out } = await shell.run(process.execPath, ["--import", register, GATE, "status", "x", "--url", gate.url]);
   const libraries = new Set(Array.from(out.matchAll(/node_modules\/([^/]+)/g), ([, name]) => name));
-  expect([...libraries].filter((name) => name !== "jose")).toEqual(["commander"]);
+  expect([out.includes("status-only.js"), ...libraries]).toEqual([true]);
 });

@@ -1,4 +1,3 @@
-import { InvalidArgumentError, Option } from "commander";
 import { findRepository } from "../../client/find.ts";
 import { GateError } from "../../errors.ts";
 import { Clone } from "../../git/clone.ts";
@@ -9,6 +8,7 @@ import type { RepositoryView } from "../../views/gate.ts";
 import { type Observed, outcomeOf, resultOf, summaryOf } from "../../workers/evidence.ts";
 import { assertPristine, commandLine, runHere } from "../../workers/evidence-local.ts";
 import { command } from "../command.ts";
+import { InvalidArgumentError, Option } from "../commander.ts";
 import { type Connection, connect } from "../connect.ts";
 import { indented } from "../lines.ts";
 import { EXIT, type Printing, print, warn } from "../output.ts";

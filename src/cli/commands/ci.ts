@@ -1,5 +1,5 @@
-import { Option } from "commander";
 import { command, type GateCommand } from "../command.ts";
+import { Option } from "../commander.ts";
 import { integerFrom } from "../values.ts";
 import { existingPaths } from "../worker.ts";
 

@@ -1,5 +1,5 @@
-import { Argument, type Command } from "commander";
 import { command } from "../command.ts";
+import { Argument, type Command } from "../commander.ts";
 import { loadProgram } from "../program.ts";
 
 /** A command, and the words after `gate` that lead to it. */

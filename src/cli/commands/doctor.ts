@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { Option } from "commander";
 import type { Diagnosis } from "../../doctor/doctor.ts";
 import type { Finding } from "../../doctor/finding.ts";
 import { GateError } from "../../errors.ts";
 import { connectAsNobody } from "../ci/connect.ts";
 import { command } from "../command.ts";
+import { Option } from "../commander.ts";
 import { type Connection, connect } from "../connect.ts";
 import { type Line, type Span, section, styled, table } from "../lines.ts";
 import { EXIT, type Printing, print } from "../output.ts";

@@ -1,15 +1,14 @@
 import { createPublicKey } from "node:crypto";
-import { Argument } from "commander";
 import { shellWords } from "../../client/wording.ts";
 import { GateError } from "../../errors.ts";
 import { readGateKeys, revokeGateKeys, rotatedAt, rotateGateKey, type Side } from "../../home/gate-keys.ts";
 import { readSettings } from "../../home/settings.ts";
-import { thumbprint } from "../../policy/public-key.ts";
-import { publicPart } from "../../records/signer.ts";
+import { publicPart, thumbprint } from "../../records/signer.ts";
 import type { Head } from "../../records/statements.ts";
 import { plural } from "../../text.ts";
 import type { GateKey } from "../../views/gate-keys.ts";
 import { command } from "../command.ts";
+import { Argument } from "../commander.ts";
 import { table } from "../lines.ts";
 import { type Printing, print } from "../output.ts";
 import { integerFrom } from "../values.ts";

@@ -1,7 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { InvalidArgumentError, Option } from "commander";
 import { shellWords } from "../../client/wording.ts";
 import { GateError } from "../../errors.ts";
 import { isPath, protocolOf } from "../../git/remote.ts";
@@ -11,6 +10,7 @@ import { targetAt } from "../../home/init-target.ts";
 import { settingsSchema } from "../../home/settings.ts";
 import { line, name } from "../../records/fields.ts";
 import { command } from "../command.ts";
+import { InvalidArgumentError, Option } from "../commander.ts";
 import { type FleetOptions, fleetLines, makeFleet } from "../fleet/init.ts";
 import { type Line, section } from "../lines.ts";
 import { type Printing, print, warn } from "../output.ts";

@@ -1,5 +1,4 @@
 import { join } from "node:path";
-import { Option } from "commander";
 import { exported, shellWords } from "../../client/wording.ts";
 import {
   enrolment,
@@ -15,12 +14,12 @@ import { Home, noPolicy } from "../../home/home.ts";
 import { usualKeyFile } from "../../home/private-key-place.ts";
 import type { Identity } from "../../policy/identity.ts";
 import { mayRead } from "../../policy/keyring.ts";
-import { thumbprint } from "../../policy/public-key.ts";
 import { nowInSeconds } from "../../records/envelope.ts";
 import { ROLES, type Role, name as validName } from "../../records/fields.ts";
-import { generateKey, publicPart } from "../../records/signer.ts";
+import { generateKey, publicPart, thumbprint } from "../../records/signer.ts";
 import { plural } from "../../text.ts";
 import { command, type GateCommand } from "../command.ts";
+import { Option } from "../commander.ts";
 import { urlOf } from "../fleet/places.ts";
 import { type Line, section } from "../lines.ts";
 import { type Keeping, type KeptKey, keepKey } from "../new-key.ts";

@@ -1,7 +1,7 @@
-import { Option } from "commander";
 import type { ListOptions } from "../../client/client.ts";
 import { collect, findRepository } from "../../client/find.ts";
 import { command } from "../command.ts";
+import { Option } from "../commander.ts";
 import { type Connection, connect } from "../connect.ts";
 import { type Printing, print } from "../output.ts";
 import { holdLines, queueLines, requestTable } from "../render/list.ts";

@@ -1,9 +1,9 @@
-import { InvalidArgumentError } from "commander";
 import { GateError, messageOf } from "../../errors.ts";
 import { short } from "../../text.ts";
 import { summaryOf } from "../../workers/evidence.ts";
 import type { RunnerEvent } from "../../workers/runner.ts";
 import { command } from "../command.ts";
+import { InvalidArgumentError } from "../commander.ts";
 import { connect } from "../connect.ts";
 import { indented } from "../lines.ts";
 import { note, warn } from "../output.ts";

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
-import { Option } from "commander";
 import { GateError } from "../../errors.ts";
 import { command } from "../command.ts";
+import { Option } from "../commander.ts";
 import { type Crew, forkWorkers } from "../fleet/child.ts";
 
 interface Options {

@@ -13,5 +13,7 @@ export default following(command("status", "anyone"))
   .example("gate status", "gate status fix-login --wait --timeout 10m")
   .action(async (id: string | undefined, options: Connection & Following & InRepository) => {
     const client = await connect(options);
-    await follow(client, await client.status(await requestMeant(client, id, options)), options);
+    const listed = await requestMeant(client, id, options);
+    // A listing leaves out the logs of failed checks.
+    await follow(client, listed.state === "blocked" ? await client.status(listed) : listed, options);
   });

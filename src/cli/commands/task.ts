@@ -1,7 +1,7 @@
-import { Option } from "commander";
 import { nowInSeconds } from "../../records/envelope.ts";
 import { plural } from "../../text.ts";
 import { command } from "../command.ts";
+import { Option } from "../commander.ts";
 import { type Connection, connect } from "../connect.ts";
 import { type Printing, print } from "../output.ts";
 import { type InRepository, repositoryMeant } from "../request.ts";

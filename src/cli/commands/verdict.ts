@@ -1,4 +1,3 @@
-import { Option } from "commander";
 import * as z from "zod";
 import { subjectNamed } from "../../client/revision.ts";
 import { GateError } from "../../errors.ts";
@@ -8,6 +7,7 @@ import { plural, short, some } from "../../text.ts";
 import type { Detail } from "../../views/detail.ts";
 import type { Me } from "../../views/gate.ts";
 import { command } from "../command.ts";
+import { Option } from "../commander.ts";
 import { type Connection, connect } from "../connect.ts";
 import type { Printing } from "../output.ts";
 import { cloneHere, type InRepository, REQUEST_ARGUMENT, requestMeant } from "../request.ts";
