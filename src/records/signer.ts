@@ -17,8 +17,14 @@ export interface Signer {
   sign(purpose: Purpose, audience: string, fields: object): Promise<string>;
 }
 
-export const generateKey = (): PrivateJwk =>
-  generateKeyPairSync("ed25519").privateKey.export({ format: "jwk" }) as PrivateJwk;
+/** By way of PEM: Node 20 can deadlock when a key that it has just generated is exported as a JWK. */
+export function generateKey(): PrivateJwk {
+  const { privateKey } = generateKeyPairSync("ed25519", {
+    privateKeyEncoding: { type: "pkcs8", format: "pem" },
+    publicKeyEncoding: { type: "spki", format: "pem" },
+  });
+  return createPrivateKey(privateKey).export({ format: "jwk" }) as PrivateJwk;
+}
 
 export const publicPart = ({ kty, crv, x }: PublicJwk): PublicJwk => ({ kty, crv, x });
 

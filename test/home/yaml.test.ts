@@ -1,10 +1,10 @@
-import { generateKeyPairSync } from "node:crypto";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { describeProblem } from "../../src/home/problem.ts";
 import { locate, parseYaml } from "../../src/home/yaml.ts";
 import { identitySchema } from "../../src/policy/identity.ts";
 import { policySchema } from "../../src/policy/schema.ts";
+import { generateKey } from "../../src/records/signer.ts";
 import { newJwk } from "../policy/support.ts";
 
 const TEXT = `version: 1
@@ -99,7 +99,7 @@ test.each(["2027-07-01", '"2027-07-01"', "2027-07-01T00:00:00Z"])("expires: %s i
 });
 
 test("a private key is never repeated, however it was pasted", () => {
-  const { d, x } = generateKeyPairSync("ed25519").privateKey.export({ format: "jwk" });
+  const { d, x } = generateKey();
   for (const pasted of [`d: "${d}"`, `d:${d}`, d, `d: *${d}`, `d: !${d} a`, `d: "a" ${d}`, `use: "${d}"`, `} ${d} {`]) {
     const text = `kind: agent\nroles: [builder]\nkeys:\n  - jwk: { kty: OKP, crv: Ed25519, x: "${x}", ${pasted} }\n`;
     const message = told(parseYaml(identitySchema, "a.yaml", text));

@@ -1,9 +1,9 @@
-import { generateKeyPairSync } from "node:crypto";
 import { calculateJwkThumbprint } from "jose";
 import { expect, test } from "vitest";
 import { instant } from "../../src/policy/dates.ts";
 import { identitySchema } from "../../src/policy/identity.ts";
 import { Keyring, mayRead } from "../../src/policy/keyring.ts";
+import { generateKey } from "../../src/records/signer.ts";
 import { identity, keyFile, keyringOf, newJwk, policyWith } from "./support.ts";
 
 const refusal = (changes) => identitySchema.safeParse(keyFile(changes)).error?.message;
@@ -16,7 +16,7 @@ test("a key's id is its thumbprint, whatever else the JWK says", async () => {
 });
 
 test("a private key is refused and not repeated", () => {
-  const jwk = generateKeyPairSync("ed25519").privateKey.export({ format: "jwk" });
+  const jwk = generateKey();
   expect(refusal({ keys: [{ jwk }] })).toContain("private key");
   expect(refusal({ keys: [{ jwk }] })).not.toContain(jwk.d);
 });

@@ -1,8 +1,8 @@
-import { generateKeyPairSync } from "node:crypto";
 import { MODE, NO_OBJECT } from "../../src/change/types.ts";
 import { identitySchema } from "../../src/policy/identity.ts";
 import { Keyring } from "../../src/policy/keyring.ts";
 import { policySchema } from "../../src/policy/schema.ts";
+import { generateKey, publicPart } from "../../src/records/signer.ts";
 
 export const POLICY = {
   version: 1,
@@ -18,7 +18,7 @@ export const POLICY = {
 
 export const policyWith = (changes = {}) => policySchema.parse({ ...POLICY, ...changes });
 
-export const newJwk = () => generateKeyPairSync("ed25519").publicKey.export({ format: "jwk" });
+export const newJwk = () => publicPart(generateKey());
 
 export const keyFile = (changes = {}) => ({ kind: "agent", roles: ["builder"], keys: [{ jwk: newJwk() }], ...changes });
 
