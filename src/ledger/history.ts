@@ -17,6 +17,8 @@ export interface History {
   intent?: Entry<"intent">;
   /** Its receipt, or its withdrawal. */
   closing?: Entry<"receipt" | "control">;
+  /** How many of its pushes the remote has turned down. */
+  refusals: number;
 }
 
 export async function historyOf(reader: Reader, key: RequestKey): Promise<History | undefined> {
@@ -26,11 +28,13 @@ export async function historyOf(reader: Reader, key: RequestKey): Promise<Histor
   if (!proposal) return undefined;
   // A push that was given up for lost can still arrive after a withdrawal. The receipt is then the truth.
   const [receipt] = ofKind(entries, "receipt");
-  const abandoned = ofKind(entries, "abandonment").map(({ intent }) => intent);
+  const abandonments = ofKind(entries, "abandonment");
+  const abandoned = new Set(abandonments.map(({ intent }) => intent));
   const intent = ofKind(entries, "intent").findLast(({ id }) =>
-    receipt ? id === receipt.payload.intent : !abandoned.includes(id),
+    receipt ? id === receipt.payload.intent : !abandoned.has(id),
   );
-  return { proposals, proposal, intent, closing: receipt ?? ofKind(entries, "control")[0] };
+  const refusals = abandonments.filter(({ certain }) => certain).length;
+  return { proposals, proposal, intent, closing: receipt ?? ofKind(entries, "control")[0], refusals };
 }
 
 const indexes = new WeakMap<Intent, Map<string, IntendedChange>>();

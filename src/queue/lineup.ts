@@ -82,7 +82,10 @@ function directLanding({ policy }: Authority, from: Oid, ready: Waiting[], waiti
   const urgent = ready.find(
     (change) => change.evaluation.overridden && (policy.landing === "queue" || isOnTip(change)),
   );
-  const next = policy.landing === "fast-forward" || waiting.length === 1 ? waiting.find(isOnTip) : undefined;
+  // The remote may refuse one change for what it holds, and that one must not keep the others from their turn.
+  const [next] = (policy.landing === "fast-forward" || waiting.length === 1 ? waiting : [])
+    .filter(isOnTip)
+    .sort((a, b) => a.file.history.refusals - b.file.history.refusals);
   const single = urgent ?? next;
   if (single) return alone(single);
   const isUnchecked =

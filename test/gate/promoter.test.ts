@@ -34,6 +34,13 @@ describe("the remote", () => {
     await world.lands(change);
   });
 
+  test("that refuses one change for what it holds does not keep another from landing", async () => {
+    const world = await createWorld();
+    hook(world, "pre-receive", 'read old new ref; ! git cat-file -e "$new:secret.txt" 2>/dev/null');
+    await world.held(await world.ready({ "secret.txt": "x\n" }), "push_refused");
+    await world.lands(await world.ready());
+  });
+
   test("that cannot be reached refuses proposals and holds ready changes, and nothing is lost", async () => {
     const world = await createWorld({}, { http: true });
     const change = await world.propose();
