@@ -46,12 +46,28 @@ export async function exchange(base: URL, call: Call): Promise<IncomingMessage> 
   const { request } = url.protocol === "https:" ? await import("node:https") : await import("node:http");
   const timeout = (SILENCE_SECONDS + Number(query.wait ?? 0)) * 1000;
 
-  const reply = await new Promise<IncomingMessage>((resolve, reject) => {
-    const outgoing = request(url, { method, headers, signal, timeout }, resolve);
-    outgoing.on("timeout", () => outgoing.destroy(new Error("no answer in time"))).on("error", reject);
-    if (typeof body === "object" && "pipe" in body) body.on("error", (error) => outgoing.destroy(error)).pipe(outgoing);
-    else outgoing.end(body);
-  }).catch((cause: NodeJS.ErrnoException) => {
+  const isStreamed = typeof body === "object" && "pipe" in body;
+  const send = (): Promise<IncomingMessage> =>
+    new Promise((resolve, reject) => {
+      const outgoing = request(url, { method, headers, signal, timeout });
+      let isAnswered = false;
+      outgoing.once("response", (reply) => {
+        isAnswered = true;
+        resolve(reply);
+      });
+      outgoing.on("timeout", () => outgoing.destroy(new Error("no answer in time")));
+      outgoing.on("error", (error: NodeJS.ErrnoException) => {
+        // A kept connection may have been closed by a gate that has since restarted. Every call is safe to repeat.
+        const wasStale =
+          outgoing.reusedSocket && !isAnswered && (error.code === "ECONNRESET" || error.code === "EPIPE");
+        if (wasStale && !isStreamed) resolve(send());
+        else reject(error);
+      });
+      if (isStreamed) body.on("error", (error) => outgoing.destroy(error)).pipe(outgoing);
+      else outgoing.end(body);
+    });
+
+  const reply = await send().catch((cause: NodeJS.ErrnoException) => {
     signal?.throwIfAborted();
     throw unreachable(base, `cannot be reached (${messageOf(cause) || cause.code})`, cause);
   });

@@ -1,4 +1,7 @@
-import { describe, expect, test } from "vitest";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { GateClient } from "../../src/client/client.ts";
 import { sha256 } from "../../src/digest.ts";
 import { LIMITS } from "../../src/limits.ts";
 import { idOf, nowInSeconds } from "../../src/records/envelope.ts";
@@ -227,4 +230,17 @@ test("an artifact is stored under its own digest, by those who can cite one, and
 
   expect(sha256(await world.as("ada").artifact(REPOSITORY, sha256(log)))).toBe(sha256(log));
   await refused(world.as("guest").artifact(REPOSITORY, sha256(log)), "not_found");
+});
+
+test("a client whose kept connection was closed under it calls again on a new one", async () => {
+  const used = new WeakSet();
+  const server = createServer(({ socket }, response) => {
+    if (used.has(socket)) return void socket.destroy();
+    used.add(socket);
+    response.setHeader("content-type", "application/json").end('{"id":"x"}');
+  }).listen(0, "127.0.0.1");
+  onTestFinished(() => server.close().closeAllConnections());
+  await once(server, "listening");
+  const client = new GateClient({ url: `http://127.0.0.1:${server.address().port}`, key: generateKey() });
+  for (let call = 0; call < 3; call++) expect(await client.send("verdict", "a.b.c")).toEqual({ id: "x" });
 });
