@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { REFUSALS } from "../src/errors.ts";
@@ -29,4 +29,29 @@ test("the API's page names every kind of record and every code", () => {
   const page = read("docs/records.md");
   const names = [PAYLOADS, REFUSALS, CONDITION_CODES].flatMap(Object.keys);
   expect(names.filter((name) => !page.includes(`\`${name}\``))).toEqual([]);
+});
+
+test("every link in the manual leads to a page, and to a heading on it", () => {
+  const pages = [".", "docs"].flatMap((dir) =>
+    readdirSync(dir)
+      .filter((name) => name.endsWith(".md"))
+      .map((name) => join(dir, name)),
+  );
+  const anchorOf = ([, title]) =>
+    title
+      .toLowerCase()
+      .replace(/[^\w\- ]/g, "")
+      .replaceAll(" ", "-");
+  const isSound = (page, file, anchor) => {
+    const target = file ? join(dirname(page), file) : page;
+    return (
+      existsSync(target) && (!anchor || Array.from(read(target).matchAll(/^#+ (.*)/gm), anchorOf).includes(anchor))
+    );
+  };
+  const broken = pages.flatMap((page) =>
+    [...read(page).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)]
+      .filter(([, file, anchor]) => !isSound(page, file, anchor))
+      .map(([link]) => `${page} ${link}`),
+  );
+  expect(broken).toEqual([]);
 });
