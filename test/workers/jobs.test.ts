@@ -24,7 +24,9 @@ async function scripted(replies, work, parallel = 1) {
     const reply = fixed ? { id: "gate" } : (replies[path]?.shift() ?? HOLD);
     if (reply === DROP) response.destroy();
     else if (reply !== HOLD) {
-      response.writeHead(reply.status ?? 200, { "content-type": "application/json" }).end(JSON.stringify(reply));
+      // No connection is kept, or the client would take a cut for a stale one and call again by itself.
+      const headers = { "content-type": "application/json", connection: "close" };
+      response.writeHead(reply.status ?? 200, headers).end(JSON.stringify(reply));
     }
   }).listen(0, "127.0.0.1");
   await once(server, "listening");
