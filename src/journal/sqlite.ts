@@ -9,15 +9,9 @@ import { SILENT } from "./dialect.ts";
 
 /**
  * These are reset on every connection. With a write-ahead log, `synchronous` below `full` can lose the last commits in
- * a power cut, and so can macOS without `fullfsync`. The page cache is small, since the system caches the file too.
+ * a power cut, and so can macOS without `fullfsync`.
  */
-const PRAGMAS = [
-  "busy_timeout = 10000",
-  "synchronous = full",
-  "fullfsync = on",
-  "journal_size_limit = 67108864",
-  "cache_size = -2048",
-]
+const PRAGMAS = ["busy_timeout = 10000", "synchronous = full", "fullfsync = on", "journal_size_limit = 67108864"]
   .map((pragma) => `pragma ${pragma};`)
   .join("");
 
