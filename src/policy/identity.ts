@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { line, name, type Role, role } from "../records/fields.ts";
-import { thumbprint } from "../records/signer.ts";
+import { type PublicJwk, thumbprint } from "../records/signer.ts";
 import { instant } from "./dates.ts";
 import { type Issuer, issuerSchema } from "./oidc.ts";
-import { type PublicJwk, publicJwk } from "./public-key.ts";
+import { publicJwk } from "./public-key.ts";
 
 export interface Key {
   /** The RFC 7638 thumbprint. */

@@ -1,10 +1,5 @@
 import * as z from "zod";
-
-export interface PublicJwk {
-  kty: "OKP";
-  crv: "Ed25519";
-  x: string;
-}
+import type { PublicJwk } from "../records/signer.ts";
 
 const FIELD = 2n ** 255n - 19n;
 const ORDER_8 = 0x05fc536d880238b13933c6d305acdfd5f098eff289f4c345b027b2c28f95e826n;
